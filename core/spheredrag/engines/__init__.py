@@ -1,0 +1,1 @@
+"""The editors. Each takes a canvas and an edit, and returns an outcome."""

@@ -1,0 +1,1 @@
+"""The SphereDrag loop on Stable Diffusion."""

@@ -1,0 +1,9 @@
+"""The two ways in which an edit ends without a result."""
+
+
+class SphereDragError(Exception):
+    """A problem that the user can mend. The message is one line: the cause, then the remedy."""
+
+
+class Cancelled(Exception):
+    """Raise this from a progress callback to stop the edit."""

@@ -1,0 +1,1 @@
+"""Panorama files, in and out."""

@@ -1,0 +1,1 @@
+"""Directions, rotations and views. Needs only numpy, so that Blender can import it."""

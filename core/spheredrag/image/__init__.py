@@ -1,0 +1,1 @@
+"""Panoramas in memory: reading them as radiance, painting on them, and tone."""

@@ -1,0 +1,34 @@
+"""Tells the time spent on imports and models from the time spent editing."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_loading_seconds: ContextVar[float] = ContextVar("loading_seconds", default=0.0)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Count the enclosed imports or model loading as `seconds.load`. May be nested."""
+    before, start = _loading_seconds.get(), time.perf_counter()
+    try:
+        yield
+    finally:
+        _loading_seconds.set(before + time.perf_counter() - start)
+
+
+class Stopwatch:
+    """Runs from its creation."""
+
+    def __init__(self) -> None:
+        self._start = time.perf_counter()
+        self._loading_before = _loading_seconds.get()
+
+    @property
+    def loading(self) -> float:
+        return _loading_seconds.get() - self._loading_before
+
+    @property
+    def working(self) -> float:
+        return time.perf_counter() - self._start - self.loading

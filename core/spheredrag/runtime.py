@@ -11,7 +11,16 @@ class Runtime:
     model: str | None = None
     """A hub id, a folder or a .safetensors file."""
     device: str = "auto"
+    float32: bool = False
+    """Do not use half precision, even where it is faster."""
+    compile: bool = False
+    """Run the UNet's blocks through `torch.compile`, which costs a warm-up."""
+
+    @property
+    def named_model(self) -> str | None:
+        """The model that the user chose, if any."""
+        return self.model or os.environ.get("SPHEREDRAG_MODEL") or None
 
     @property
     def model_name(self) -> str:
-        return self.model or os.environ.get("SPHEREDRAG_MODEL") or DEFAULT_MODEL
+        return self.named_model or DEFAULT_MODEL

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..data.report import DragReport
+from ..geometry.sphere import Direction
 from ..image.canvas import Canvas
 
 
@@ -13,3 +14,5 @@ class Outcome:
     """One for each of the edit's drags, in their order."""
     notes: tuple[str, ...] = ()
     device: str = "cpu"
+    landed: tuple[Direction, ...] | None = None
+    """Where each handle's content now is, if any fell short of its target."""

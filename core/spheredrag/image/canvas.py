@@ -43,7 +43,7 @@ class Canvas:
         return resample.over_the_poles(self._read_between_poles, box)
 
     def sample(self, directions: Array, pixel_angle: float = 0.0) -> Array:
-        """The radiance in a (height, width, 3) array of directions, `pixel_angle` apart."""
+        """The radiance in any directions, filtered for samples that are `pixel_angle` apart."""
         return resample.sample(self.read, self.grid, directions, pixel_angle)
 
     def render(self, view: View) -> Array:

@@ -22,13 +22,11 @@ def interpolate(image: Array, x: Array, y: Array) -> Array:
 
     Unclamped, the kernel's negative lobes would dig a ring round every light.
     """
-    x, y = x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
-    edge = cv2.BORDER_REPLICATE
-    values = cv2.remap(image, x, y, cv2.INTER_CUBIC, borderMode=edge)
+    values = _remap(image, x, y, cv2.INTER_CUBIC)
     corner = np.floor(x), np.floor(y)
     for extreme, bound in ((cv2.erode, np.maximum), (cv2.dilate, np.minimum)):
         limits = extreme(image, np.ones((2, 2), np.uint8), anchor=(0, 0))
-        bound(values, cv2.remap(limits, *corner, cv2.INTER_NEAREST, borderMode=edge), out=values)
+        bound(values, _remap(limits, *corner, cv2.INTER_NEAREST), out=values)
     return values
 
 
@@ -42,17 +40,11 @@ def look_up(image: Array, view: View, directions: Array, smooth: bool = False) -
     if view.wraps:
         image = image.take(np.arange(-_MARGIN, view.width + _MARGIN), axis=1, mode="wrap")
         x = x + _MARGIN
-    if not smooth:
-        return interpolate(image, x, y)
-    x, y = x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return _remap(image, x, y, cv2.INTER_LINEAR) if smooth else interpolate(image, x, y)
 
 
 def sample(read: Reader, grid: Equirect, directions: Array, pixel_angle: float = 0.0) -> Array:
-    """The values of a grid in a 2D array of directions, reading only the rectangle they need."""
-    if directions.shape[1] > _LONGEST_SIDE:
-        halves = np.array_split(directions, 2, axis=1)
-        return np.hstack([sample(read, grid, half, pixel_angle) for half in halves])
+    """The values of a grid in any directions, reading only the rectangle that they need."""
     sphere = Equirect.whole(grid.sphere_width, grid.sphere_height)
     x, y = sphere.pixels(directions)
     ratio = max(1.0, pixel_angle / grid.pixel_angle)
@@ -94,6 +86,17 @@ def strips(box: Equirect, multiple: int = 1) -> list[Equirect]:
     rows = max(1, _STRIP_PIXELS // (box.width * multiple)) * multiple
     tops = range(0, box.height, rows)
     return [box.crop(0, top, box.width, min(rows, box.height - top)) for top in tops]
+
+
+def _remap(image: Array, x: Array, y: Array, method: int) -> Array:
+    """cv2.remap, for coordinates of any shape and number."""
+    shape, count = x.shape, x.size
+    if x.ndim != 2 or max(shape) > _LONGEST_SIDE:
+        width = int(np.sqrt(count)) + 1
+        x, y = (np.resize(axis, (width, width)) for axis in (x, y))
+    x, y = x.astype(np.float32, copy=False), y.astype(np.float32, copy=False)
+    values = cv2.remap(image, x, y, method, borderMode=cv2.BORDER_REPLICATE)
+    return values.reshape(x.size, -1)[:count].reshape(shape + values.shape[2:])
 
 
 def _aligned(low: float, high: float, shrink: int) -> tuple[int, int]:

@@ -1,0 +1,18 @@
+"""`spheredrag doctor`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from ..runtime import Runtime
+
+
+def command(
+    model: Annotated[str | None, Option(help="The diffusion model to look for.")] = None,
+    device: Annotated[str, Option(help="The device to try.")] = "auto",
+) -> None:
+    """Show the device, versions and models, and what to do about each."""
+    from ..doctor import findings
+
+    for finding in findings(Runtime(model, device)):
+        print(finding)

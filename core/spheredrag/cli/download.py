@@ -1,0 +1,16 @@
+"""`spheredrag download`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from ..runtime import DEFAULT_MODEL
+
+
+def command(model: Annotated[str, Argument(help="A hub id.")] = DEFAULT_MODEL) -> None:
+    """Download the diffusion model (2.1 GB), and resume a download that broke off."""
+    from ..engines.diffusion.source import download
+    from .display import shown_progress
+
+    with shown_progress() as progress:
+        print(f"{model} is in {download(model, progress)}")

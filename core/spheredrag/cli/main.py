@@ -1,0 +1,43 @@
+"""The commands, and how their failures become one line and an exit status."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..errors import SphereDragError
+from . import doctor, download, edit
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command("edit")(edit.command)
+app.command("download")(download.command)
+app.command("doctor")(doctor.command)
+
+
+@app.callback(invoke_without_command=True)
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Drag things across a 360° panorama, at full resolution and dynamic range."""
+    if version or context.invoked_subcommand is None:
+        print(f"spheredrag {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = app(arguments, prog_name="spheredrag", standalone_mode=False) or 0
+    except SphereDragError as error:
+        return _fail(str(error), 1)
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} See --help.", 2)
+    # typer turns Ctrl+C into the status that a shell would give.
+    return _fail("Interrupted.", status) if status == 130 else status
+
+
+def _fail(message: str, status: int) -> int:
+    print("spheredrag:", *message.splitlines(), file=sys.stderr)
+    return status

@@ -1,6 +1,6 @@
 """The values that steer the diffusion engine. A preset is one set of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .checks import check_range
 from .choices import Preset
@@ -10,6 +10,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "lora_rank": (1, 128),
     "ddim_steps": (2, 200),
     "strength": (0.05, 1),
+    "guidance": (1, 20),
     "iterations": (0, 1000),
     "learning_rate": (0.0001, 1),
     "mask_weight": (0, 10),
@@ -26,6 +27,10 @@ class DiffusionSettings:
     """Work in perspective windows, not on the whole panorama."""
     warp_first: bool = False
     """Start from the warp engine's result, and repaint what it had to guess."""
+    reuse_inversion: bool = False
+    """Denoise against what the inversion saw, instead of denoising the original alongside."""
+    guidance: float = 1.0
+    """How strongly a prompt steers the denoising. Above 1, each step takes a second pass."""
     lora: bool = True
     lora_steps: int = 80
     lora_rank: int = 16
@@ -35,7 +40,7 @@ class DiffusionSettings:
     iterations: int = 80
     learning_rate: float = 0.01
     mask_weight: float = 0.1
-    """The paper's λ."""
+    """The paper's λ. At 0, the loop runs only the UNet's first part, and masks the gradient."""
     patch_radius: int = 1
     search_radius: int = 3
     ar: bool = True
@@ -56,10 +61,18 @@ class DiffusionSettings:
         return max(1, round(self.strength * self.ddim_steps))
 
 
-_PAPER = DiffusionSettings()
 PRESETS: dict[Preset, DiffusionSettings] = {
-    "paper": _PAPER,
-    "fast": replace(
-        _PAPER, windows=True, warp_first=True, lora=False, ddim_steps=8, strength=0.5, iterations=8
+    "paper": DiffusionSettings(),
+    "fast": DiffusionSettings(
+        windows=True,
+        warp_first=True,
+        reuse_inversion=True,
+        guidance=3.0,
+        lora=False,
+        ddim_steps=8,
+        strength=0.5,
+        iterations=12,
+        learning_rate=0.05,
+        mask_weight=0.0,
     ),
 }

@@ -35,7 +35,11 @@ def look_up(image: Array, view: View, directions: Array, smooth: bool = False) -
 
     `smooth` interpolates linearly, which suits weights and displacements.
     """
-    x, y = view.pixels(directions)
+    return at_pixels(image, view, *view.pixels(directions), smooth)
+
+
+def at_pixels(image: Array, view: View, x: Array, y: Array, smooth: bool = False) -> Array:
+    """`look_up`, for those who have the coordinates already."""
     x, y = np.clip(x, -1, view.width), np.clip(y, -1, view.height)
     if view.wraps:
         image = image.take(np.arange(-_MARGIN, view.width + _MARGIN), axis=1, mode="wrap")
@@ -56,7 +60,7 @@ def sample(read: Reader, grid: Equirect, directions: Array, pixel_angle: float =
     shrink_x = max(shrink, 1 + width // _LONGEST_SIDE)
     left, width = _aligned(float(x.min()), float(x.max()), shrink_x)
     top, height = _aligned(float(y.min()), float(y.max()), shrink)
-    image = _read_shrunk(read, sphere.crop(left, top, width, height), shrink_x, shrink)
+    image = read_shrunk(read, sphere.crop(left, top, width, height), shrink_x, shrink)
     if (rest := ratio / shrink) > 1.1:
         image = cv2.GaussianBlur(image, (5, 5), 0.45 * np.sqrt(rest**2 - 1))
     return interpolate(image, (x - left + 0.5) / shrink_x - 0.5, (y - top + 0.5) / shrink - 0.5)
@@ -104,7 +108,8 @@ def _aligned(low: float, high: float, shrink: int) -> tuple[int, int]:
     return start, (int(high // shrink) + 1 + _MARGIN) * shrink - start
 
 
-def _read_shrunk(read: Reader, box: Equirect, shrink_x: int, shrink_y: int) -> Array:
+def read_shrunk(read: Reader, box: Equirect, shrink_x: int, shrink_y: int) -> Array:
+    """Average blocks of pixels, a strip at a time. The sides must be multiples of the factors."""
     if shrink_x == shrink_y == 1:
         return read(box)
     bands = []

@@ -46,28 +46,30 @@ def find_model(runtime: Runtime, progress: Progress = silent) -> Path:
 
 def download(name: str, progress: Progress = silent) -> Path:
     """Fetch the configuration and one set of weights, in half precision if there is one."""
-    import huggingface_hub as hub
-    from tqdm import tqdm
+    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub.utils import httpx, tqdm
 
     if found := _local_copy(name):
         return found
-    report, sizes = progress, {}
+    received, total = 0.0, 1
 
     class Reporter(tqdm):
-        def __init__(self, *arguments: object, **options: object) -> None:
+        def __init__(self, initial: float = 0, **options: object) -> None:
             super().__init__(disable=True)
+            self.update(initial)
 
-        def update(self, n: float = 1) -> None:
-            sizes["done"] = sizes.get("done", 0) + n
-            report(Step("Downloading the model (MB)", int(sizes["done"] / 1e6), sizes["total"]))
+        def update(self, n: float | None = 1) -> None:
+            nonlocal received
+            received += n or 0
+            progress(Step("Downloading the model (MB)", min(int(received / 1e6), total), total))
 
     try:
-        info = hub.model_info(name, files_metadata=True)
-        files = _needed({file.rfilename: file.size or 0 for file in info.siblings or ()})
-        sizes["total"] = max(1, round(sum(files.values()) / 1e6))
+        listed = model_info(name, files_metadata=True).siblings or ()
+        files = _needed({file.rfilename: file.size or 0 for file in listed})
+        total = max(1, round(sum(files.values()) / 1e6))
         for file in files:
-            hub.hf_hub_download(name, file, tqdm_class=Reporter)
-    except (OSError, ValueError, hub.errors.HTTPError) as error:
+            hf_hub_download(name, file, tqdm_class=Reporter)
+    except (OSError, ValueError, httpx.HTTPError) as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise SphereDragError(
             f"Cannot download the model {name}: {cause}. Check the name and the connection and "

@@ -1,0 +1,1 @@
+"""The panoramic drag benchmark."""

@@ -1,0 +1,5 @@
+"""The Blender extension's entry point."""
+
+from .spheredrag_addon import register, unregister
+
+__all__ = ["register", "unregister"]

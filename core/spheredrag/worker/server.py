@@ -1,0 +1,109 @@
+"""Run jobs one by one, while a second thread listens for cancellations and for Blender's end."""
+
+import os
+import queue
+import shutil
+import threading
+import time
+import traceback
+from typing import BinaryIO, NoReturn
+
+from ..data import protocol
+from ..errors import Cancelled, SphereDragError
+from ..progress import Step
+
+IDLE_SECONDS = 180
+"""After so long without a job, the models are dropped and the GPU is given back."""
+_STEP_INTERVAL = 0.03
+
+
+class Server:
+    def __init__(self, requests: BinaryIO, answers: BinaryIO) -> None:
+        self._requests, self._answers = requests, answers
+        self._queue: queue.SimpleQueue[tuple[int, protocol.Request]] = queue.SimpleQueue()
+        self._cancellations: dict[int, threading.Event] = {}
+        self._sending = threading.Lock()
+        self._running: protocol.Request | None = None
+
+    def serve(self) -> NoReturn:
+        threading.Thread(target=self._listen, daemon=True).start()
+        self._send(0, protocol.Ready())
+        patience: float | None = None
+        while True:
+            try:
+                job, request = self._queue.get(timeout=patience)
+            except queue.Empty:
+                self._answer(0, protocol.Release(), threading.Event())
+                patience = None
+                continue
+            self._running = request
+            self._send(job, self._answer(job, request, self._cancellations[job]))
+            self._running, patience = None, IDLE_SECONDS
+            del self._cancellations[job]
+
+    def _answer(
+        self, job: int, request: protocol.Request, cancelled: threading.Event
+    ) -> protocol.Answer:
+        last_stage, last_sent = "", 0.0
+
+        def progress(step: Step) -> None:
+            nonlocal last_stage, last_sent
+            if cancelled.is_set():
+                raise Cancelled
+            if step.stage != last_stage or time.monotonic() - last_sent > _STEP_INTERVAL:
+                last_stage, last_sent = step.stage, time.monotonic()
+                self._send(job, step)
+
+        if cancelled.is_set():
+            return protocol.Stopped()
+        try:
+            # Imported here, so that a damaged environment is reported like any other failure.
+            from . import jobs
+
+            return jobs.run(request, progress)
+        except Cancelled:
+            return protocol.Stopped()
+        except Exception as error:
+            traceback.print_exc()
+            return protocol.Failed(_explain(error))
+
+    def _listen(self) -> None:
+        for line in self._requests:
+            try:
+                job, message = protocol.from_line(line)
+            except SphereDragError as error:
+                self._send(0, protocol.Failed(str(error)))
+                continue
+            if isinstance(message, protocol.Cancel):
+                self._cancellations.get(job, threading.Event()).set()
+            elif isinstance(message, protocol.Request) and job not in self._cancellations:
+                self._cancellations[job] = threading.Event()
+                self._queue.put((job, message))
+            else:
+                self._send(0, protocol.Failed("A message must be a request with a new number."))
+        self._leave()
+
+    def _send(self, job: int, message: protocol.Message) -> None:
+        try:
+            with self._sending:
+                self._answers.write(protocol.to_line(job, message))
+                self._answers.flush()
+        except OSError:
+            self._leave()
+
+    def _leave(self) -> NoReturn:
+        """Blender is gone. The main thread may be deep in a library, so do not wait for it."""
+        if isinstance(request := self._running, protocol.Apply):
+            shutil.rmtree(request.folder, ignore_errors=True)
+        os._exit(0)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, SphereDragError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Close other programs, or edit a smaller copy of the HDRI."
+    cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    if isinstance(error, ImportError):
+        return f"A library does not load ({cause}). Press Repair in SphereDrag's preferences."
+    return f"Unexpected {cause}. Press Copy Diagnostics in the preferences, and report it."

@@ -1,0 +1,27 @@
+"""Run mypy on the add-on.
+
+It imports the core relatively, so mypy must see the repository as a package, whatever the
+checkout's folder is called.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        for part in ("core/spheredrag", "spheredrag_addon"):
+            shutil.copytree(REPOSITORY / part, Path(folder, "extension", part))
+        options = ["--config-file", str(REPOSITORY / "pyproject.toml"), "--follow-imports=silent"]
+        options += ["--cache-dir", str(REPOSITORY / ".mypy_cache/addon")]
+        command = [sys.executable, "-m", "mypy", *options, "extension/spheredrag_addon"]
+        return subprocess.run(command, cwd=folder).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Modules that run inside Blender, for the tests, the screenshots and the benchmark."""

@@ -1,0 +1,1 @@
+"""Child processes and the environment that they run in. Nothing here imports bpy."""

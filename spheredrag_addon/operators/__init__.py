@@ -1,0 +1,1 @@
+"""What buttons, keys and the mouse do."""

@@ -1,0 +1,1 @@
+"""The sidebar tab, the toolbar tools and the preferences."""

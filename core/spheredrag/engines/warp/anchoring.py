@@ -1,0 +1,98 @@
+"""Guess from its outline and its surroundings what an object is anchored to."""
+
+import cv2
+import numpy as np
+
+from ...geometry.anchors import KnownAnchor
+from ...geometry.charts import Chart
+from ...geometry.sphere import Array, Direction, as_direction, from_angles, to_angles, unit
+from ...geometry.views import Window
+from ...image import fields
+from ...image.canvas import Canvas
+from ...image.sheet import Sheet
+from ...image.tone import Tone, luminance
+from .scenery import Scenery
+
+_LEVEL = np.sin(np.radians(2))
+
+
+def guess_anchor(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> KnownAnchor:
+    heights = coverage.outline[:, 2]
+    if heights.max() < -_LEVEL:
+        return "flat" if _lies_flat(coverage) else "standing"
+    if scenery.sky is not None:
+        above, below = sky_around(canvas, coverage, scenery)
+        if below > 0.5:
+            return "sky"
+        return "wall" if above < 0.3 and heights.min() > 0 else "standing"
+    if heights.min() > 0.5 or (heights.min() > 0.2 and _lies_flat(coverage)):
+        return "flat"
+    return "standing" if heights.min() < -0.3 and heights.min() < -1.2 * heights.max() else "wall"
+
+
+def sky_around(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> tuple[float, float]:
+    """How much of what lies just above an object is sky, and how much just below."""
+    chart = Chart.around(
+        coverage.cap.grown(0.4 * coverage.cap.radius + 0.02), canvas.grid.pixel_angle, 64
+    )
+    thing = fields.grown(coverage.render(chart) > 0.1, 1.5)
+    sky = scenery.looks_like_sky(canvas.render(chart)) & (chart.all_directions()[..., 2] > 0)
+    above, below = (np.roll(thing, shift, axis=0) & ~thing for shift in (-4, 4))
+    return float(sky[above].sum() / max(above.sum(), 1)), float(
+        sky[below].sum() / max(below.sum(), 1)
+    )
+
+
+def _lies_flat(coverage: Sheet) -> bool:
+    """Seen from straight above, a flat thing is a circle, a rectangle or at least as wide as long.
+
+    Whatever has height is drawn out away from the camera, and fans out as it goes.
+    """
+    outline = coverage.outline
+    if np.abs(outline[:, 2]).min() > 0.7 and abs(coverage.cap.centre[2]) > np.cos(
+        coverage.cap.radius
+    ):
+        return True
+    plan = (100 * outline[:, :2] / np.abs(outline[:, 2:])).astype(np.float32)
+    _, sides, _ = cv2.minAreaRect(plan)
+    area = cv2.contourArea(plan)
+    if len(plan) < 12 or area <= 0:
+        return False
+    away = unit(plan.mean(axis=0))
+    length, width = np.ptp(plan @ away), np.ptp(plan @ [away[1], -away[0]])
+    is_rectangle = area > 0.92 * sides[0] * sides[1] and length < 2 * width
+    is_round = (
+        area > 0.72 * length * width
+        and length < 1.25 * width
+        and area > 0.95 * cv2.contourArea(cv2.convexHull(plan))
+    )
+    return bool(is_rectangle or is_round)
+
+
+def wall_normal(canvas: Canvas, coverage: Sheet) -> Direction:
+    """Level lines on a wall meet on the horizon, a quarter turn from its normal. They vote."""
+    cap = coverage.cap
+    window = Window.upright(cap.centre, float(np.clip(3.5 * cap.radius, 0.9, 2.0)), 384)
+    radiance = canvas.render(window)
+    grey = np.rint(255 * luminance(Tone.fitted(radiance, is_hdr=True).display(radiance))).astype(
+        np.uint8
+    )
+    facing_us = float(to_angles(cap.centre)[0])
+    found = cv2.createLineSegmentDetector().detect(grey)[0]
+    if found is None:
+        return as_direction(from_angles(facing_us, 0.0))
+    x, y = found.reshape(-1, 2, 2).T.astype(np.float64)
+    starts, ends = window.directions(x, y)
+    planes = np.cross(starts, ends)
+    lengths, planes = np.linalg.norm(planes, axis=1), unit(planes)
+    remoteness = np.arccos((unit(starts + ends) @ cap.centre).clip(-1, 1)) / (
+        1.3 * cap.radius + 0.1
+    )
+    # An upright line fits no wall better than another, and one along the horizon fits them all.
+    telling = (np.abs(planes[:, 2]) > 0.1) & (np.abs(planes[:, 2]) < 0.9995)
+    weights = telling * lengths**2 / (1 + remoteness**4)
+    turns = np.radians(np.arange(-70, 70.1, 0.5))
+    misses: Array = from_angles(facing_us + turns + np.pi / 2, 0.0) @ planes.T
+    votes = np.exp(-((misses / 0.015) ** 2)) @ weights * np.cos(turns) ** 0.5
+    turn = turns[votes.argmax()] if votes.max() > (0.3 * min(cap.radius, 0.3) + 0.02) ** 2 else 0.0
+    return as_direction(from_angles(facing_us + turn, 0.0))

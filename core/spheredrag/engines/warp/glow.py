@@ -1,0 +1,220 @@
+"""Separate a light's glow from the sky or ceiling that it lies on.
+
+As in Perez's sky model, radiance is a backdrop that changes with height, times a factor that
+falls with the distance from the light. Both are fitted on rings round the light, robustly, so
+that trees, clouds and furniture count for nothing.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...geometry.charts import Cap, circles
+from ...geometry.flow import smoothstep
+from ...geometry.sphere import Array, facing
+from ...image import fields
+from ...image.canvas import Canvas
+from ...image.tone import luminance
+
+_RINGS_PER_OCTAVE, _SPOKES = 8, 192
+_SUN_REACH, _CLIPPED_SUN_REACH, _LAMP_REACH = np.radians([55, 35, 22])
+_HEIGHT_KNOTS = np.sin(np.radians([0, 1.5, 3, 6, 10, 16, 25, 40, 60]))
+_FLAT = 0.012
+"""The glow ends where half an octave of distance dims it by less than this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rings:
+    """Polar coordinates round a light. For a long or double one, distance counts from its spine."""
+
+    centre: Array
+    spine: Array
+    first: float
+    """The distance of ring 0. The others follow in a geometric series."""
+
+    def distance(self, directions: Array) -> Array:
+        nearest = np.full(directions.shape[:-1], 4, np.float32)
+        for point in self.spine.astype(np.float32):
+            gap = directions - point
+            np.minimum(nearest, np.einsum("...i,...i", gap, gap), out=nearest)
+        return 2 * np.arcsin(np.minimum(np.sqrt(nearest) / 2, 1))
+
+    def radii(self, count: int) -> Array:
+        return self.first * 2 ** (np.arange(count) / _RINGS_PER_OCTAVE)
+
+    def directions(self, count: int) -> Array:
+        """(rings, spokes, 3)"""
+        radii = self.radii(count)
+        extent = Cap.holding([self.centre, *self.spine]).radius * 2
+        trial = np.geomspace(self.first / 2, radii[-1] + extent, 200)
+        reached = self.distance(circles(self.centre, trial, _SPOKES))
+        outwards = np.minimum.accumulate(reached[::-1])[::-1]
+        angles = np.stack([np.interp(radii, spoke, trial) for spoke in outwards.T], axis=1)
+        sideways = circles(self.centre, [np.pi / 2], _SPOKES)
+        return np.cos(angles)[..., None] * self.centre + np.sin(angles)[..., None] * sideways
+
+    def look_up(self, table: Array, directions: Array) -> Array:
+        _, left, up = np.moveaxis(directions @ facing(self.centre).astype(np.float32), -1, 0)
+        spoke = np.arctan2(-left, up) % (2 * np.pi) * (table.shape[1] / (2 * np.pi))
+        ring = _RINGS_PER_OCTAVE * np.log2(np.maximum(self.distance(directions) / self.first, 1))
+        closed = np.concatenate([table, table[:, :1]], axis=1).astype(np.float32)
+        x, y = spoke.astype(np.float32), ring.astype(np.float32)
+        return cv2.remap(closed, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+@dataclass(frozen=True, eq=False)
+class Glow:
+    rings: Rings
+    is_sun: bool
+    reach: float
+    slopes: Array
+    """Of the backdrop's log radiance, on the terms of `_terms`."""
+    levels: Array
+    """The backdrop's log radiance on each ring."""
+    lift: Array
+    """What the light adds to that on each ring and spoke, streaks of flare included."""
+    halo: Array
+    """The radiance that it adds on each ring."""
+    veil: float
+    """From 0 to 1: how much it also brightens what stands in front."""
+    has_ground: bool
+
+    def backdrop(self, directions: Array) -> Array:
+        level = self.rings.look_up(self.levels[:, None], directions)
+        return np.exp(level + _terms(directions, self.rings.centre, self.is_sun) @ self.slopes)
+
+    def factor(self, directions: Array) -> Array:
+        return np.exp(self.rings.look_up(self.lift, directions))
+
+    def added(self, directions: Array) -> Array:
+        return self.rings.look_up(self.halo[:, None], directions)
+
+
+def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
+    farthest = _LAMP_REACH
+    if is_sun:
+        farthest = _SUN_REACH if canvas.panorama.is_hdr else _CLIPPED_SUN_REACH
+    farthest = min(max(farthest, 2.2 * rings.first), 1.5)
+    count = max(int(np.log2(farthest / rings.first) * _RINGS_PER_OCTAVE) + 1, 5)
+    directions, radii = rings.directions(count), rings.radii(count)
+    radiance = np.concatenate(
+        [
+            canvas.sample(directions[start : start + 8], radii[start] * 2 * np.pi / _SPOKES)
+            for start in range(0, count, 8)
+        ]
+    )
+    logs = np.log(radiance + 1e-3 * np.median(radiance[-1]) + 1e-9)
+    terms = _terms(directions, rings.centre, is_sun)
+    below = (directions[..., 2] < 0.005) & is_sun & (rings.centre[2] > -0.03)
+    profile, slopes, trust = _fit(logs, terms, ~below)
+    residual = logs - terms @ slopes - profile[:, None]
+
+    last = _last_ring(luminance(profile))
+    lift = _tapered(profile, radii, last)
+    streaks = (
+        _streaks(residual, trust)
+        * smoothstep(radii, radii[last] / 2, radii[last] / 6)[:, None, None]
+    )
+    backdrop = np.exp(profile - lift + _terms(rings.centre, rings.centre, is_sun) @ slopes)
+    has_ground = bool(below.any() and np.median(np.abs(residual[below])) > 0.12)
+    in_front = (luminance(residual) < -0.5) | below & has_ground
+    veil = _veil(luminance(logs), luminance(lift), directions[..., 2], in_front)
+    halo = backdrop * np.expm1(np.maximum(lift, 0))
+    return Glow(
+        rings,
+        is_sun,
+        float(radii[last]),
+        slopes,
+        profile - lift,
+        lift[:, None] + streaks,
+        halo,
+        veil,
+        has_ground,
+    )
+
+
+def _terms(directions: Array, centre: Array, is_sun: bool) -> Array:
+    """What the backdrop may depend on: a tilt, and for a sky the height above the horizon."""
+    tilt = directions @ facing(centre)[:, 1:].astype(np.float32)
+    if not is_sun:
+        return 3 * tilt
+    low, high = _HEIGHT_KNOTS[:-1].astype(np.float32), _HEIGHT_KNOTS[1:].astype(np.float32)
+    ramps = ((directions[..., 2:] - low) / (high - low)).clip(0, 1)
+    return np.concatenate([tilt[..., :1], ramps], axis=-1)
+
+
+def _fit(logs: Array, terms: Array, allowed: Array) -> tuple[Array, Array, Array]:
+    """Each ring's level, the backdrop's slopes, and how far each sample agrees with them.
+
+    The slopes come only from differences within rings, so they cannot absorb the glow.
+    """
+    allowed = allowed | ~allowed.any(axis=1, keepdims=True)
+    slopes = np.zeros((terms.shape[-1], 3), np.float32)
+    trust = allowed.astype(np.float32)
+    for tolerance in (1.2, 0.8, 0.5, 0.35, 0.3):
+        rest = logs - terms @ slopes
+        centred = (
+            rest
+            - np.stack(
+                [np.median(ring[keep > 0], axis=0) for ring, keep in zip(rest, trust, strict=True)]
+            )[:, None]
+        )
+        misfit = np.minimum(np.abs(centred).max(axis=-1) / tolerance, 1)
+        trust = (1 - misfit**2) ** 2 * allowed
+        trust = np.where(trust.any(axis=1, keepdims=True), trust, allowed).astype(np.float32)
+        x, y = (
+            (values - _ring_means(values, trust)[:, None]).reshape(trust.size, -1)
+            for values in (terms, logs)
+        )
+        weighted = x.T * trust.ravel()
+        slopes = np.linalg.solve(weighted @ x + 0.5 * np.eye(len(slopes)), weighted @ y).astype(
+            np.float32
+        )
+    return _ring_means(logs - terms @ slopes, trust), slopes, trust
+
+
+def _ring_means(values: Array, weights: Array) -> Array:
+    return np.einsum("rs,rsc->rc", weights, values) / weights.sum(axis=1, keepdims=True)
+
+
+def _last_ring(profile: Array) -> int:
+    half_octave = _RINGS_PER_OCTAVE // 2
+    drops = profile[:-half_octave] - profile[half_octave:]
+    flat = np.flatnonzero(drops < _FLAT)
+    return int(flat[0]) + half_octave if flat.size else len(profile) - 1
+
+
+def _tapered(profile: Array, radii: Array, last: int) -> Array:
+    """The profile above its level at the last ring, brought in level so that no rim shows."""
+    slope = np.minimum(
+        (profile[last] - profile[last - 2]) / np.log(radii[last] / radii[last - 2]), 0
+    )
+    outer = np.minimum(radii / radii[last], 1)[:, None]
+    lift = profile - profile[last] - slope * (outer**4 - 1) / 4
+    lift[last:] = 0
+    smooth = cv2.GaussianBlur(lift, (1, 5), 1.0, borderType=cv2.BORDER_REPLICATE)
+    return fields.mix(lift, smooth, smoothstep(np.arange(len(lift)), 2, 8)) * (outer < 1)
+
+
+def _streaks(residual: Array, trust: Array) -> Array:
+    """What stays the same along a spoke for an octave or so is flare, and no cloud."""
+    size, edge = (1, 17), cv2.BORDER_REPLICATE
+    weights = cv2.GaussianBlur(trust, size, 3.0, borderType=edge)[..., None]
+    return cv2.GaussianBlur(residual * trust[..., None], size, 3.0, borderType=edge) / (
+        weights + 0.05
+    )
+
+
+def _veil(logs: Array, lift: Array, heights: Array, in_front: Array) -> float:
+    """The share of the glow that best explains the foreground, compared at equal heights."""
+    rings, _ = np.nonzero(in_front)
+    if len(rings) < 100:
+        return 0.0
+    _, bands = np.unique(np.rint(heights[in_front] * 60), return_inverse=True)
+    shares = np.linspace(0, 1, 11) ** 2
+    errors = []
+    for share in shares:
+        rest = logs[in_front] - np.log1p(share * np.expm1(np.maximum(lift[rings], 0)))
+        errors.append(np.abs(rest - (np.bincount(bands, rest) / np.bincount(bands))[bands]).mean())
+    return float(shares[np.argmin(errors)]) if min(errors) < 0.95 * errors[0] else 0.0

@@ -1,0 +1,88 @@
+"""Deform the picture smoothly round the drags."""
+
+import numpy as np
+
+from ...data.edit import Edit
+from ...geometry.charts import Cap
+from ...geometry.flow import Flow, smoothstep
+from ...geometry.sphere import Array, Direction, angle_between, arc, unit
+from ...geometry.views import Equirect
+from ...image import fields
+from ...image.canvas import Canvas
+from .painting import Room, paint, smoothly
+
+_REACH_PER_LENGTH = 3.5
+_LEAST_REACH, _MOST_REACH = np.radians([15, 60])
+_ABOVE_GROUND = np.radians(2)
+
+
+def stretch(
+    canvas: Canvas, edit: Edit, drags: list[int], pins: list[Direction], on_ground: bool
+) -> tuple[Canvas, Array]:
+    """The stretched picture, and where each of the drags' handles has landed."""
+    handles = np.array([edit.drags[index].handle for index in drags])
+    targets = np.array([edit.drags[index].target for index in drags])
+    reach = float(
+        np.clip(
+            _REACH_PER_LENGTH * angle_between(handles, targets).max(), _LEAST_REACH, _MOST_REACH
+        )
+    )
+    if edit.mask_radius_deg is not None:
+        reach = np.radians(edit.mask_radius_deg)
+    paths = arc(handles, targets, np.linspace(0, 1, 65)[:, None])
+    cap = Cap.holding(paths).grown(reach)
+    room = Room.of(edit.mask, cap, canvas.grid.pixel_angle)
+    # A hill grows from the horizon, and the ground before it stays. A mask overrules that.
+    on_ground = on_ground and edit.mask is None and paths[..., 2].min() > _ABOVE_GROUND
+
+    def depth(directions: Array) -> Array:
+        return np.maximum(directions[..., 2] + 0.02, 0) if on_ground else room.depth(directions)
+
+    ends = _reachable(paths, depth(paths), pins, max(canvas.grid.pixel_angle, reach / 100))
+    held = np.reshape(pins, (-1, 3))
+    bounded = on_ground or room.depths is not None
+    flow = Flow(
+        np.vstack([handles, held]), np.vstack([ends, held]), reach, depth if bounded else None
+    )
+    spacing = float(np.clip(flow.room().min() / 16, reach / 200, reach / 50))
+
+    def shader(strip: Equirect, before: Array) -> tuple[Array, Array | None]:
+        shift = smoothly(
+            lambda at: flow.backward(at) - at,
+            strip.crop(0, 0, strip.width + 1, strip.height + 1),
+            spacing,
+        )
+        strain = np.abs(np.diff(shift, axis=0)[:, :-1]).sum(axis=2) + np.abs(
+            np.diff(shift, axis=1)[:-1]
+        ).sum(axis=2)
+        shift = shift[:-1, :-1]
+        moves = np.abs(shift).sum(axis=2) > 0.01 * strip.pixel_angle
+        if not moves.any():
+            return before, None
+        sources = unit(strip.all_directions()[moves] + shift[moves])
+        strain = strain[moves] / strip.pixel_angle
+        values = canvas.sample(sources)
+        if (squeezed := strain > 1).any():
+            filtered = canvas.sample(sources[squeezed], 2 * strip.pixel_angle)
+            values[squeezed] = fields.mix(
+                values[squeezed], filtered, smoothstep(strain[squeezed], 1, 2)
+            )
+        after, guessed = before.copy(), np.zeros(strip.shape, np.float32)
+        after[moves], guessed[moves] = values, smoothstep(strain, 0.3, 1.0)
+        return after, guessed
+
+    return paint(canvas, cap, shader), flow.forward(handles)
+
+
+def _reachable(paths: Array, depths: Array, pins: list[Direction], clearance: float) -> Array:
+    """Each path's end, or its last point before the mask's edge, a pin or another handle."""
+    blocked = depths < np.minimum(clearance, depths[0])
+    blocked |= depths <= 0
+    others = np.concatenate(
+        [paths, np.broadcast_to(np.reshape(pins, (-1, 3)), (len(paths), len(pins), 3))], axis=1
+    )
+    gaps = angle_between(paths[:, :, None], others[:, None])
+    step = angle_between(paths[0], paths[1]).max()
+    blocked |= (gaps < np.minimum(max(2 * clearance, step), 0.99 * gaps[0])).any(axis=2)
+    last = np.where(blocked.any(axis=0), np.maximum(blocked.argmax(axis=0) - 1, 0), -1)
+    return paths[last, np.arange(paths.shape[1])]

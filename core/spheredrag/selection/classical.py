@@ -1,0 +1,65 @@
+"""Outlines from colour alone, by GrabCut, for machines that do not have SAM."""
+
+import cv2
+import numpy as np
+
+from ..geometry.sphere import Array
+from ..image import fields
+from .prompts import Prompt, Proposal
+
+_SIDE = 192
+_TRIAL_RADII = (0.1, 0.22, 0.42)
+"""Of the picture's side. With one click, the thing's size is unknown."""
+
+
+class ClassicalSegmenter:
+    def __init__(self, picture: Array) -> None:
+        self._scale = _SIDE / len(picture)
+        self._picture = np.rint(fields.resized(picture, (_SIDE, _SIDE)) * 255).astype(np.uint8)
+
+    def propose(self, prompt: Prompt) -> list[Proposal]:
+        inside, outside = self._dots(prompt.inside), self._dots(prompt.outside)
+        if prompt.previous is not None:
+            guesses = [(prompt.previous > 0) & ~fields.grown(outside, 10) | fields.grown(inside, 8)]
+        elif prompt.box is not None:
+            left, top, right, bottom = (max(round(side * self._scale), 0) for side in prompt.box)
+            guesses = [np.zeros_like(inside)]
+            guesses[0][top : bottom + 1, left : right + 1] = True
+        else:
+            guesses = [fields.grown(inside, radius * _SIDE) for radius in _TRIAL_RADII]
+        return [self._cut(guess, inside, outside) for guess in guesses]
+
+    def _dots(self, points: Array) -> Array:
+        dots = np.zeros((_SIDE, _SIDE), bool)
+        x, y = (points * self._scale).astype(int).clip(0, _SIDE - 1).T
+        dots[y, x] = True
+        return fields.grown(dots, 1.5)
+
+    def _cut(self, guess: Array, inside: Array, outside: Array) -> Proposal:
+        labels = np.where(guess, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)
+        allowed = fields.grown(guess, 8) & ~fields.border(guess.shape, 2)
+        labels[~allowed | outside] = cv2.GC_BGD
+        labels[inside] = cv2.GC_FGD
+        at = fields.bounds(allowed | inside, 24)
+        part, models = labels[at].copy(), np.zeros((2, 1, 65))
+        cv2.setRNGSeed(0)
+        cv2.grabCut(
+            self._picture[at].copy(),
+            part,
+            (0, 0, 1, 1),
+            models[0],
+            models[1],
+            3,
+            cv2.GC_INIT_WITH_MASK,
+        )
+        labels[at] = part
+        mask = fields.without_holes(fields.connected(labels % 2 == 1, inside)) & ~outside
+        logits = 8 * (fields.distance_from(~mask) - fields.distance_from(mask)).clip(-3, 3)
+        return Proposal(logits, self._closedness(mask) if mask.sum() > 2 * inside.sum() else 0.0)
+
+    def _closedness(self, mask: Array) -> float:
+        """The part of the outline along which the colour changes."""
+        x, y = fields.contour(mask).T
+        picture = self._picture.astype(np.float32)
+        within, beyond = (fields.blur_within(picture, side, 2.0)[y, x] for side in (mask, ~mask))
+        return float(np.mean(np.linalg.norm(within - beyond, axis=1) > 18)) ** 2

@@ -1,0 +1,200 @@
+"""Select the thing under a handle.
+
+A quick look through a wide window tells how large the thing is. A second look, through a window
+fitted to it, gives its outline. Both are kept, so further clicks cost only a prompt.
+"""
+
+import zlib
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..geometry.charts import Cap
+from ..geometry.sphere import Array, Direction
+from ..geometry.views import Window
+from ..image import fields
+from ..image.canvas import Canvas
+from ..image.sheet import Sheet
+from ..image.tone import Tone
+from . import matte, sam
+from .classical import ClassicalSegmenter
+from .prompts import Prompt, Proposal, Segmenter
+
+_SCOUT_SIDE, _FITTED_SIDE = 512, 768
+_USUAL, _WIDE, _NARROW = np.radians([80, 130, 24])
+_KEPT_LOOKS = 6
+"""Each holds about 10 MB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    coverage: Sheet
+    is_distinct: bool
+    """Whether it has a clear outline all round, unlike a hill or a stretch of wall."""
+    score: float
+    by_model: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Look:
+    window: Window
+    segmenter: Segmenter
+    proposal: Proposal
+    is_distinct: bool = False
+
+    def points(self, directions: Sequence[Direction] | Array) -> Array:
+        points = np.stack(self.window.pixels(np.reshape(directions, (-1, 3))), axis=-1)
+        return points[self.window.contains(*points.T)]
+
+    def cells(self, points: Array) -> tuple[Array, Array]:
+        side = len(self.proposal.logits)
+        x, y = ((points + 0.5) * side / self.window.width).astype(int).clip(0, side - 1).T
+        return y, x
+
+    def outline(self) -> Array:
+        scale = self.window.width / len(self.proposal.logits)
+        return self.window.directions(*(fields.contour(self.proposal.mask).T + 0.5) * scale - 0.5)
+
+
+_looks: OrderedDict[tuple[object, ...], _Look] = OrderedDict()
+
+
+def find(
+    canvas: Canvas,
+    handle: Direction,
+    include: Sequence[Direction] = (),
+    exclude: Sequence[Direction] = (),
+) -> Found:
+    by_model = sam.is_available()
+    look = _remembered_look(canvas, handle, by_model)
+    near = [point for point in include if len(look.points([point]))]
+    logits = _corrected(look, look.points([handle, *near]), look.points(exclude))
+    coverage = matte.refine(canvas, look.window, logits)
+    for point in include:
+        if point not in near:
+            coverage = coverage.united(find(canvas, point, (), exclude).coverage)
+    return Found(coverage, look.is_distinct, look.proposal.score, by_model)
+
+
+def _remembered_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
+    key = _fingerprint(canvas), handle, by_model
+    _looks[key] = look = _looks.pop(key, None) or _fitted_look(canvas, handle, by_model)
+    if len(_looks) > _KEPT_LOOKS:
+        _looks.popitem(last=False)
+    return look
+
+
+def _fingerprint(canvas: Canvas) -> tuple[object, ...]:
+    """Of the content, because a worker edits one panorama's pixels again and again."""
+    pixels, grid = canvas.panorama.pixels, canvas.grid
+    step = max(1, grid.height // 256)
+    parts = [pixels, *(patch.radiance for patch in canvas.patches)]
+    sums = (zlib.crc32(np.ascontiguousarray(part[::step, ::step]).data) for part in parts)
+    return pixels.shape, grid.left, grid.top, grid.sphere_width, canvas.panorama.transfer, *sums
+
+
+def _fitted_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
+    scout = _scout(canvas, handle, _USUAL, by_model)
+    if not scout.proposal.is_enclosed:
+        wide = _scout(canvas, handle, _WIDE, by_model)
+        scout = wide if wide.is_distinct else scout
+    elif not scout.is_distinct or scout.proposal.area < 30:
+        narrow = _scout(canvas, handle, _NARROW, by_model)
+        scout = narrow if narrow.is_distinct else scout
+
+    outline = scout.outline()
+    cap = Cap.holding([*outline, handle])
+    fov = float(np.clip(3.2 * cap.radius, 48 * canvas.grid.pixel_angle, _WIDE))
+    window = Window.upright(cap.centre, min(fov, _WIDE), _FITTED_SIDE)
+    look = replace(scout, window=window, segmenter=_segmenter(canvas, window, by_model))
+    x, y = window.pixels(outline)
+    slack = scout.window.pixel_angle / window.pixel_angle * 3
+    box = x.min() - slack, y.min() - slack, x.max() + slack, y.max() + slack
+    proposals = look.segmenter.propose(Prompt(look.points([handle]), box=box))
+    side = len(proposals[0].logits)
+    expected = np.zeros((side, side), np.uint8)
+    cv2.fillConvexPoly(
+        expected,
+        cv2.convexHull((np.c_[x, y] * side / window.width).clip(-side, 2 * side).astype(np.int32)),
+        (1,),
+    )
+
+    def merit(proposal: Proposal) -> float:
+        overlap = (proposal.mask & (expected > 0)).sum() / max(
+            (proposal.mask | (expected > 0)).sum(), 1
+        )
+        return float(proposal.score + proposal.stability + 2 * overlap)
+
+    look = replace(look, proposal=max(proposals, key=merit))
+    return replace(look, proposal=_tidied(look, look.proposal, look.points([handle])))
+
+
+def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Look:
+    """Of the nested things under the handle, take the largest that is distinct: not its parts."""
+    window = Window.upright(handle, fov, _SCOUT_SIDE)
+    segmenter = _segmenter(canvas, window, by_model)
+    click = np.full((1, 2), (_SCOUT_SIDE - 1) / 2)
+    proposals = segmenter.propose(Prompt(click))
+    look = _Look(window, segmenter, proposals[0])
+    proposals = [_tidied(look, proposal, click) for proposal in proposals]
+    least_score = 0.2 if by_model else 0.5
+    crisp = [p for p in proposals if p.stability > 0.78 and p.score > least_score]
+    # What runs out of the window is a surface behind the thing, unless the model is sure of it.
+    if things := [
+        p for p in crisp if p.is_enclosed or p.score >= max(q.score for q in crisp) - 0.05
+    ]:
+        chosen = max(things, key=lambda proposal: proposal.area)
+        return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
+    return replace(look, proposal=max(proposals, key=lambda p: p.score + p.stability))
+
+
+def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> Segmenter:
+    radiance = canvas.render(window)
+    picture = Tone.fitted(radiance, canvas.panorama.is_hdr).display(radiance)
+    return sam.SamSegmenter(picture) if by_model else ClassicalSegmenter(picture)
+
+
+def _tidied(look: _Look, proposal: Proposal, clicks: Array) -> Proposal:
+    """Drop the specks that lie apart from the clicked pieces, and close pinholes."""
+    seeds = np.zeros_like(proposal.mask)
+    seeds[look.cells(clicks)] = True
+    mask = proposal.mask | seeds
+    kept = mask & fields.connected(fields.grown(mask, len(mask) / 80), seeds)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(
+        (~kept).view(np.uint8), connectivity=4
+    )
+    pinholes = (statistics[:, cv2.CC_STAT_AREA] < 0.01 * kept.sum())[labels] & ~kept
+    logits = np.where(mask & ~kept, -4, proposal.logits)
+    return replace(proposal, logits=np.where(pinholes | seeds & ~proposal.mask, 4, logits))
+
+
+def _corrected(look: _Look, inside: Array, outside: Array) -> Array:
+    """The look's logits, changed so that every point is on the side that the user said."""
+    first = look.proposal
+
+    def misses(mask: Array) -> int:
+        return int((~mask[look.cells(inside)]).sum() + mask[look.cells(outside)].sum())
+
+    if not misses(first.mask):
+        return first.logits
+    proposals = look.segmenter.propose(Prompt(inside, outside, previous=first.logits))
+    best = min(proposals, key=lambda p: (misses(p.mask), -p.score))
+    logits = best.logits
+    # A point that adds must take nothing away, and the other way round.
+    if not len(outside):
+        logits = np.maximum(logits, first.logits)
+    elif len(inside) == 1:
+        logits = np.minimum(logits, first.logits)
+    for points, others, sign in ((inside, outside, 1), (outside, inside, -1)):
+        for point in points[:, None]:
+            if sign * logits[look.cells(point)][0] <= 0:
+                parts = look.segmenter.propose(Prompt(point, others))
+                part = _tidied(look, min(parts, key=lambda p: p.area), point)
+                logits = sign * np.maximum(sign * logits, part.logits)
+    seeds = np.zeros(logits.shape, bool)
+    seeds[look.cells(inside)] = True
+    kept = fields.connected(fields.grown((logits > 0) | seeds, 2), seeds)
+    return np.where(seeds, np.maximum(logits, 1), np.where(kept, logits, np.minimum(logits, -4)))

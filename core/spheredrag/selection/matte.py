@@ -1,0 +1,61 @@
+"""Turn a coarse outline into coverage at the panorama's own resolution."""
+
+import numpy as np
+
+from ..geometry.charts import Cap
+from ..geometry.flow import smoothstep
+from ..geometry.sphere import Array
+from ..geometry.views import Window
+from ..image import fields, resample
+from ..image.canvas import Canvas
+from ..image.sheet import Sheet
+
+
+def refine(canvas: Canvas, window: Window, logits: Array) -> Sheet:
+    """Near the outline, a pixel's coverage is where its colour lies between the two sides'."""
+    cell = window.pixel_angle * window.width / len(logits)
+    x, y = (fields.contour(logits > 0).T + 0.5) * (window.width / len(logits)) - 0.5
+    cap = Cap.holding(window.directions(x, y)).grown(3 * cell + 6 * canvas.grid.pixel_angle)
+    box = canvas.grid.around(cap.centre, cap.radius)
+    enlarged = np.where(
+        fields.border(window.shape), -8, fields.resized(logits.clip(-8, 8), window.shape)
+    )
+    coarse = (
+        np.vstack(
+            [
+                resample.look_up(enlarged, window, strip.all_directions(), smooth=True)
+                for strip in resample.strips(box)
+            ]
+        )
+        > 0
+    )
+    if not coarse.any():
+        return Sheet(
+            box,
+            fields.grown(~fields.border(box.shape, min(box.shape) // 2 - 1), 0).astype(np.float32),
+        )
+    band = float(np.clip(1.2 * cell / box.pixel_angle, 1.0, 12))
+    at = fields.bounds(coarse, int(2 * band) + 4)
+    coarse = coarse[at]
+    box = box.crop(at[1].start, at[0].start, *coarse.shape[::-1])
+    return Sheet(box, _coverage(np.sqrt(canvas.read(box)), coarse, band))
+
+
+def _coverage(picture: Array, coarse: Array, band: float) -> Array:
+    depth = fields.distance_from(~coarse)
+    # A part thinner than the band has no sure inside, so its middle line stands for one.
+    spine = (
+        coarse & (depth >= fields.blur(depth, 1.0) + 0.3) & ~fields.grown(depth > band, band + 1)
+    )
+    inside, outside = (depth > band) | spine, ~fields.grown(coarse, band)
+    front, back = fields.spread(picture, inside), fields.spread(picture, outside)
+    contrast = ((front - back) ** 2).sum(axis=2)
+    by_color = ((picture - back) * (front - back)).sum(axis=2) / (contrast + 1e-12)
+    # Against a busy background one pixel's colour says little, and the coarse outline says more.
+    mottle = ((picture - fields.blur_within(picture, outside, band + 1)) ** 2).sum(axis=2)
+    noise = fields.spread(fields.blur_within(mottle, outside, band + 1), outside)
+    trust = contrast / (contrast + 6 * noise + 1e-3 * (back**2).sum(axis=2) + 1e-12)
+    coverage = fields.mix(fields.blur(coarse, 0.6), by_color.clip(0, 1), trust)
+    coverage = np.where(inside, 1, np.where(outside, 0, smoothstep(coverage, 0.1, 0.9)))
+    attached = fields.grown(fields.connected(coverage > 0.5, inside), 1.5)
+    return (coverage * attached).astype(np.float32)

@@ -1,0 +1,51 @@
+"""What a segmenter is asked, and what it answers."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from ..geometry.sphere import Array
+from ..image import fields
+
+
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    """Points are rows of (x, y) in the picture's pixels."""
+
+    inside: Array
+    outside: Array = field(default_factory=lambda: np.zeros((0, 2)))
+    box: tuple[float, float, float, float] | None = None
+    """Left, top, right and bottom."""
+    previous: Array | None = None
+    """The logits of the proposal that this prompt corrects."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    logits: Array
+    """Positive on the thing. They cover the picture, at a lower resolution."""
+    score: float
+    """The segmenter's own opinion, from 0 to 1."""
+
+    @cached_property
+    def mask(self) -> Array:
+        return self.logits > 0
+
+    @property
+    def area(self) -> int:
+        return int(self.mask.sum())
+
+    @property
+    def stability(self) -> float:
+        """Near 1 if the outline is crisp, so that it hardly depends on the threshold."""
+        return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
+
+    @property
+    def is_enclosed(self) -> bool:
+        return not (self.mask & fields.border(self.mask.shape)).any()
+
+
+class Segmenter(Protocol):
+    def propose(self, prompt: Prompt) -> list[Proposal]: ...

@@ -14,6 +14,8 @@ def pytest_configure(config):
     config.add_cleanup(assets.cleanup)
     os.environ["HF_ASSETS_CACHE"] = assets.name
     os.environ.pop("SPHEREDRAG_MODEL", None)
+    # The miniature gains nothing from threads, and on a busy machine they spin for minutes.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def pytest_runtest_setup(item):

@@ -62,7 +62,7 @@ def sample(read: Reader, grid: Equirect, directions: Array, pixel_angle: float =
     top, height = _aligned(float(y.min()), float(y.max()), shrink)
     image = read_shrunk(read, sphere.crop(left, top, width, height), shrink_x, shrink)
     if (rest := ratio / shrink) > 1.1:
-        image = cv2.GaussianBlur(image, (5, 5), 0.45 * np.sqrt(rest**2 - 1))
+        image = cv2.GaussianBlur(image, (5, 5), 0.5 * np.sqrt(rest**2 - 1))
     return interpolate(image, (x - left + 0.5) / shrink_x - 0.5, (y - top + 0.5) / shrink - 0.5)
 
 

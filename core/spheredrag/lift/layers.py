@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.sphere import Array
 from ..geometry.views import View
 from ..image.tone import Tone
-from .flow import Flow, candidate_flows
+from .flow import Flow, Seed, candidate_flows
 
 _HIGHLIGHT = 0.97
 """Above this display value a picture says nothing reliable about brightness."""
@@ -49,14 +49,13 @@ class Layers:
     invented_weight: Array
 
 
-def separate(working: Working, seeds: list[tuple[Array, Array]]) -> Layers:
+def separate(working: Working, seeds: list[Seed]) -> Layers:
     """The weights of the layers and of the invented pixels add up to 1."""
-    before, reproduced = working.before, working.reproduced
+    reproduced = working.reproduced
     drift = working.after - reproduced
     tinted = ~working.editable & (np.abs(drift).max(-1) < _MOST_DRIFT)
     after = working.after - _spread(drift, tinted)
-    flows = [Flow(np.zeros((*before.shape[:2], 2), np.float32), 0.0)]
-    flows += candidate_flows(reproduced, after, seeds)
+    flows = candidate_flows(working.view, reproduced, after, seeds)
     fits = [_Fit(flow, working, after) for flow in flows]
     best = np.argmin([fit.cost for fit in fits], axis=0)
     best[~working.editable] = 0

@@ -9,6 +9,7 @@ from ..geometry.sphere import Array, enclosing_cap
 from ..geometry.views import Equirect
 from ..image import resample
 from ..image.canvas import Canvas, Patch
+from .flow import Seed
 from .grain import donor_offsets, grain
 from .layers import Layers, Working, ramp, separate
 from .lights import LightLedger
@@ -18,16 +19,10 @@ __all__ = ["Working", "lift"]
 _FEATHER_PIXELS = 4
 
 
-def lift(canvas: Canvas, working: Working, seeds: list[tuple[Array, Array]]) -> list[Patch]:
-    """The patches that make `canvas` show `working.after`.
-
-    A seed is the direction in which a handle started and the one in which it was last seen.
-    """
+def lift(canvas: Canvas, working: Working, seeds: list[Seed]) -> list[Patch]:
+    """The patches that make `canvas` show `working.after`."""
     view = working.view
-    pixel_seeds = [
-        (np.array(view.pixels(start)), np.array(view.pixels(end))) for start, end in seeds
-    ]
-    layers = separate(working, pixel_seeds)
+    layers = separate(working, seeds)
     differs = (layers.still.weight < 1) | (layers.still.gain != 1).any(-1)
     reached = cv2.dilate(differs.astype(np.uint8), np.ones((3, 3), np.uint8))
     opacity = _feathered(working) * reached

@@ -1,7 +1,7 @@
 """The per-image LoRA, which teaches the UNet this picture so that the edit keeps its identity."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 from diffusers import DDPMScheduler
@@ -46,7 +46,7 @@ def train(
             # The batch's gradient is summed in parts, to fit the memory that the loop needs anyway.
             part = 1 if model.frugal else 2
             for rows in (slice(start, start + part) for start in range(0, _BATCH, part)):
-                with torch.autocast(model.device.type, model.dtype, enabled=half):
+                with torch.autocast(model.device.type, model.dtype) if half else nullcontext():
                     predicted = model.noise(
                         noisy[rows], timesteps[rows], prompt.expand(part, -1, -1)
                     )

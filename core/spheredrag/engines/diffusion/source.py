@@ -27,7 +27,7 @@ def find_model(runtime: Runtime, progress: Progress = silent) -> Path:
     path = Path(name).expanduser()
     if path.suffix.lower() in _PICKLES:
         raise SphereDragError(
-            f"{name} is a pickle, which can run code when loaded. Use the model's .safetensors file."
+            f"{name} is a pickle, which can run code when loaded. Use a .safetensors file."
         )
     if path.exists():
         raise SphereDragError(

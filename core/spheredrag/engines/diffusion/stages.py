@@ -26,7 +26,7 @@ class Take:
     """The model's pictures, with display values from 0 to 1."""
 
     reproduced: Array
-    """The unedited picture. It differs from `edited` by the edit alone, not by the model's flaws."""
+    """The unedited picture. It shares the model's blur and tint with `edited`."""
     edited: Array
     handles: Array
     """Where the tracker last saw the frame's handles."""

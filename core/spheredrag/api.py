@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from .data.edit import Drag, Edit
 from .data.report import Report
 from .data.settings import DiffusionSettings
 from .errors import SphereDragError
-from .files.atomic import replacing
+from .files.atomic import check_writable, replacing
+from .files.placement import Layout
 from .files.reading import read_mask, read_panorama
 from .files.writing import check_output, write_panorama, write_picture
 from .geometry.sphere import Array
@@ -64,7 +65,7 @@ def edit(
     mask: Picture | None = None,
     select: Picture | None = None,
     replay: Edit | FilePath | None = None,
-    layout: Literal["auto", "stretch", "band"] = "auto",
+    layout: Layout = "auto",
     overwrite_input: bool = False,
     report: FilePath | None = None,
     preview: FilePath | None = None,
@@ -115,7 +116,7 @@ def edit(
         if file is not None and output is not None:
             notes += write_panorama(file, result.canvas, Path(output))
         else:
-            compose.compose(result.canvas)
+            notes += compose.compose(result.canvas)
         pixels = panorama.pixels
         if isinstance(source, np.ndarray):
             pixels = pixels.reshape(source.shape).astype(source.dtype, copy=False)
@@ -165,8 +166,7 @@ def _check_outputs(
     for path in (Path(name) for name in (output, *extras) if name is not None):
         if path.resolve() in taken:
             raise SphereDragError(f"{path} is named twice. Give each file a name of its own.")
-        if not path.parent.is_dir():
-            raise SphereDragError(f"The folder {path.parent} does not exist. Create it first.")
+        check_writable(path)
         taken.add(path.resolve())
 
 

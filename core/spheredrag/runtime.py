@@ -8,7 +8,7 @@ DEFAULT_MODEL = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 
 @dataclass(frozen=True)
 class Runtime:
-    model: str | None = None
+    model: str | os.PathLike[str] | None = None
     """A hub id, a folder or a .safetensors file."""
     device: str = "auto"
     float32: bool = False
@@ -19,7 +19,7 @@ class Runtime:
     @property
     def named_model(self) -> str | None:
         """The model that the user chose, if any."""
-        return self.model or os.environ.get("SPHEREDRAG_MODEL") or None
+        return os.fspath(self.model or os.environ.get("SPHEREDRAG_MODEL", "")) or None
 
     @property
     def model_name(self) -> str:

@@ -70,9 +70,10 @@ class Bitmap:
 
     def coverage(self, directions: Array) -> Array:
         """The nearest pixel's value, so that nothing leaks past the edge that the user drew."""
-        x, y = self.grid.pixels(directions)
-        columns = np.floor(x + 0.5).astype(np.intp) % self.sphere_width
-        rows = np.clip(np.floor(y + 0.5), -self.top, self.sphere_height - self.top - 1)
+        # A coarser grid's centres fall on this one's pixel edges. Noise must not pick the side.
+        x, y = (axis + 0.52 for axis in self.grid.pixels(directions))
+        columns = np.floor(x).astype(np.intp) % self.sphere_width
+        rows = np.clip(np.floor(y), -self.top, self.sphere_height - self.top - 1)
         inside = (columns < self.width) & (rows >= 0) & (rows < self.height)
         values = self.values[rows.astype(np.intp) * inside, columns * inside]
         return (values * inside).astype(np.float32) / 255

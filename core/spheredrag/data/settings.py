@@ -72,7 +72,7 @@ PRESETS: dict[Preset, DiffusionSettings] = {
         ddim_steps=8,
         strength=0.5,
         iterations=12,
-        learning_rate=0.05,
+        learning_rate=0.1,
         mask_weight=0.0,
     ),
 }

@@ -15,6 +15,7 @@ Reader = Callable[[Equirect], Array]
 _LONGEST_SIDE = 32_000  # cv2.remap refuses 32,767.
 _STRIP_PIXELS = 1 << 19
 _MARGIN = 4
+_SUBPIXELS = 128
 
 
 def interpolate(image: Array, x: Array, y: Array) -> Array:
@@ -63,7 +64,9 @@ def sample(read: Reader, grid: Equirect, directions: Array, pixel_angle: float =
     image = read_shrunk(read, sphere.crop(left, top, width, height), shrink_x, shrink)
     if (rest := ratio / shrink) > 1.1:
         image = cv2.GaussianBlur(image, (5, 5), 0.5 * np.sqrt(rest**2 - 1))
-    return interpolate(image, (x - left + 0.5) / shrink_x - 0.5, (y - top + 0.5) / shrink - 0.5)
+    x, y = (x - left + 0.5) / shrink_x - 0.5, (y - top + 0.5) / shrink - 0.5
+    # Rounding the trigonometry's noise away makes a turn by whole pixels an exact copy.
+    return interpolate(image, *(np.rint(axis * _SUBPIXELS) / _SUBPIXELS for axis in (x, y)))
 
 
 def over_the_poles(read: Reader, box: Equirect) -> Array:

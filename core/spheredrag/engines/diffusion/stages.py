@@ -91,7 +91,7 @@ class Stages:
     def drag(self, frame: Frame, inverted: Tensor, editable: Tensor) -> tuple[Tensor, Array]:
         if not frame.drags or not self.settings.iterations:
             return inverted, frame.handles
-        self.progress(Step("Dragging", 0, self.settings.iterations))
+        self.progress(Step("Preparing the loop"))
         course = Course(self.model, Grid(frame.view), frame.handles, frame.targets, self.settings)
         prompt = self.conditioning.neutral
         with torch.enable_grad():

@@ -147,8 +147,26 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
         p for p in crisp if p.is_enclosed or p.score >= max(q.score for q in crisp) - 0.05
     ]:
         chosen = max(things, key=lambda proposal: proposal.area)
+        if by_model and chosen.is_enclosed and abs(handle[2]) < 0.5:
+            chosen = _frame_round(look, chosen, click) or chosen
         return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
     return replace(look, proposal=max(proposals, key=lambda p: p.score + p.stability))
+
+
+def _frame_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
+    """The picture or screen that shows the thing, if it is only shown."""
+    rim = fields.contour(fields.grown(thing.mask, 2))
+    points = (rim[:: 1 + len(rim) // 4] + 0.5) * look.window.width / len(thing.mask)
+    prompts = [Prompt(np.concatenate([click, some])) for some in (points, points[1::2])]
+    for proposal in (p for prompt in prompts for p in look.segmenter.propose(prompt)):
+        frame = _tidied(look, proposal, click)
+        outline = fields.contour(frame.mask)
+        corners = cv2.approxPolyDP(cv2.convexHull(outline), 0.03 * len(outline), closed=True)
+        is_frame = len(corners) == 4 and abs(cv2.contourArea(corners) / frame.area - 0.92) < 0.13
+        holds_it = frame.mask[thing.mask].mean() > 0.95 and 1.5 < frame.area / thing.area < 15
+        if is_frame and holds_it and frame.is_enclosed and frame.stability > 0.85:
+            return frame
+    return None
 
 
 def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> Segmenter:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.charts import Cap
-from ..geometry.flow import smoothstep
+
 from ..geometry.sphere import Array
 from ..geometry.views import Window
 from ..image import fields, resample
@@ -34,11 +34,11 @@ def refine(canvas: Canvas, window: Window, logits: Array) -> Sheet:
             box,
             fields.grown(~fields.border(box.shape, min(box.shape) // 2 - 1), 0).astype(np.float32),
         )
-    band = float(np.clip(1.2 * cell / box.pixel_angle, 1.0, 12))
+    band = float(np.clip(1.2 * cell / box.pixel_angle, 1.5, 12))
     at = fields.bounds(coarse, int(2 * band) + 4)
     coarse = coarse[at]
     box = box.crop(at[1].start, at[0].start, *coarse.shape[::-1])
-    return Sheet(box, _coverage(np.sqrt(canvas.read(box)), coarse, band))
+    return Sheet(box, _coverage(canvas.read(box), coarse, band))
 
 
 def _coverage(picture: Array, coarse: Array, band: float) -> Array:
@@ -56,6 +56,6 @@ def _coverage(picture: Array, coarse: Array, band: float) -> Array:
     noise = fields.spread(fields.blur_within(mottle, outside, band + 1), outside)
     trust = contrast / (contrast + 6 * noise + 1e-3 * (back**2).sum(axis=2) + 1e-12)
     coverage = fields.mix(fields.blur(coarse, 0.6), by_color.clip(0, 1), trust)
-    coverage = np.where(inside, 1, np.where(outside, 0, smoothstep(coverage, 0.1, 0.9)))
+    coverage = np.where(inside, 1, np.where(outside, 0, (coverage * 1.16 - 0.08).clip(0, 1)))
     attached = fields.grown(fields.connected(coverage > 0.5, inside), 1.5)
     return (coverage * attached).astype(np.float32)

@@ -12,6 +12,7 @@ from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 from ...image.tone import Tone, luminance
 from .scenery import Scenery
+from .shadows import find_shadow
 
 _LEVEL = np.sin(np.radians(2))
 
@@ -19,7 +20,9 @@ _LEVEL = np.sin(np.radians(2))
 def guess_anchor(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> KnownAnchor:
     heights = coverage.outline[:, 2]
     if heights.max() < -_LEVEL:
-        return "flat" if _lies_flat(coverage) else "standing"
+        return (
+            "flat" if _lies_flat(coverage) and not _casts_shadow(canvas, coverage) else "standing"
+        )
     if scenery.sky is not None:
         above, below = sky_around(canvas, coverage, scenery)
         if below > 0.5:
@@ -41,6 +44,11 @@ def sky_around(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> tuple[float
     return float(sky[above].sum() / max(above.sum(), 1)), float(
         sky[below].sum() / max(below.sum(), 1)
     )
+
+
+def _casts_shadow(canvas: Canvas, coverage: Sheet) -> bool:
+    shadow = find_shadow(canvas, coverage, "standing")
+    return shadow is not None and bool(shadow.depth[..., 1].max() > 0.5)
 
 
 def _lies_flat(coverage: Sheet) -> bool:

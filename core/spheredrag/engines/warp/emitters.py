@@ -12,7 +12,7 @@ from .scenery import Scenery
 
 _SIDE = 256
 _VIEWS = np.radians([12, 45])
-_NEAR_MISS, _IN_THE_GLOW = np.radians([1.0, 4.0])
+_NEAR_MISS, _IN_THE_GLOW = np.radians([1.0, 4.5])
 _WHITE = 0.8
 """Where a picture of limited range clips a light."""
 
@@ -51,10 +51,10 @@ def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool)
 def _summit(picture: Array, distances: Array, surround: float, canvas: Canvas) -> Array:
     """The brightest pixel near the handle. From inside a glow, it may be farther away."""
     close = distances <= max(_NEAR_MISS, 1.5 * canvas.grid.pixel_angle)
-    if np.median(picture[close]) > 1.12 * surround:
-        wider = distances <= _IN_THE_GLOW
-        if picture[wider].max(initial=0) > 1.5 * picture[close].max():
-            close = wider
+    wider = close | (distances <= _IN_THE_GLOW)
+    glows = np.quantile(picture[wider], 0.7) > 1.2 * surround
+    if glows and picture[wider].max() > 2 * picture[close].max():
+        close = wider
     summit = np.zeros(picture.shape, bool)
     summit.flat[np.argmax(np.where(close, picture, -1))] = True
     return summit
@@ -62,7 +62,7 @@ def _summit(picture: Array, distances: Array, surround: float, canvas: Canvas) -
 
 def _with_twins(core: Array, shining: Array, as_bright: Array, chart: Chart) -> Array:
     """Bulbs of one fitting are alike, and no more than a few of their diameters apart."""
-    gap = min(3.5 * np.sqrt(core.sum()), np.radians(4.5) / chart.pixel_angle)
+    gap = min(5 * np.sqrt(core.sum()), np.radians(5.5) / chart.pixel_angle)
     small = shining & ~fields.connected(shining, fields.border(shining.shape))
     group = fields.connected(small, as_bright & fields.grown(core, gap)) | core
     return group if group.sum() < 6 * core.sum() else core

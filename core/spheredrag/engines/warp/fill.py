@@ -1,40 +1,40 @@
 """Fill a hole with native float pixels from its surroundings.
 
-The surroundings are seen square on, so that paving and wallpaper repeat by plain shifts. Pieces
-are chosen on a small copy, aligned on a larger one and copied at the panorama's resolution. In
-log radiance, one smooth correction then takes the steps in tone out of every join.
+Pieces are chosen on a small picture, aligned on a medium one and copied at the panorama's
+resolution. In log radiance, one smooth correction then takes the steps in tone out of every join.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ...geometry.charts import Cap, Chart
-from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_angles
+from ...geometry.flow import smoothstep
+from ...geometry.sphere import Array, Direction
 from ...geometry.views import Equirect
 from ...image import fields, resample
 from ...image.canvas import Canvas
+from ...image.panorama import Slices
 from ...image.sheet import Sheet
 from .painting import paint
 from .quilting import FEATHER, quilt
+from .surfaces import Surface
 
-_SMALL_PIXELS = 190**2
 _ALIGNING_SCALE = 3
-_OVERSAMPLING = 1.3
-"""The pieces are resampled twice, and a finer grid in between keeps their grain."""
-_MOST_PIXELS = 12_000_000
+_SHARPENING = 0.35
+"""Gives back the contrast that resampling takes."""
 _LAMP = np.log(4)
 """What is this much brighter than nearly all of the hole's rim is never copied."""
 _TRUE_EDGE = 0.7
-"""A greater step in log radiance at a join is another thing's edge, and must not bleed."""
+"""A greater step in log radiance at the rim is another thing's edge, and must not bleed."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Piece:
-    at: tuple[slice, slice]
-    """Its rectangle in the small chart."""
+    at: Slices
+    """Its rectangle in the small picture."""
     weights: Array
     shift: Array
     """To its source, in small pixels: rows, then columns."""
@@ -49,177 +49,153 @@ def fill(
     avoid: Sequence[Sheet] = (),
 ) -> Canvas:
     """Replace every pixel where `hole` is not zero. Nothing is copied from the sheets in `avoid`."""
-    chart, scale, row_cost = _chart(hole, wall_normal)
-    medium_chart = chart.scaled(min(_ALIGNING_SCALE, scale))
-    radiance, directions = canvas.render(medium_chart), chart.all_directions()
+    surface = Surface.around(hole, wall_normal)
+    chart, scale = surface.chart, surface.scale
+    radiance = canvas.render(chart.scaled(min(_ALIGNING_SCALE, scale)))
     floor = 0.02 * float(np.median(radiance[::8, ::8])) + 1e-7
     medium = np.log(radiance + floor)
     small = fields.resized(medium, chart.shape)
-    missing = fields.grown(_covered(hole, chart, directions), 1)
+    missing = fields.grown(hole.render(chart) > 0.01, 1) & ~fields.border(chart.shape, FEATHER + 1)
+    if not missing.any():
+        return canvas
     covered = fields.grown(missing, FEATHER - 0.5)
-    if covered.all():
-        covered = missing = ~fields.border(chart.shape)
-
-    usable = (
-        ~missing & ~_lamps(medium, missing) & canvas.grid.contains(*canvas.grid.pixels(directions))
-    )
+    usable = ~missing & ~_lamps(medium, missing)
+    usable &= canvas.grid.contains(*canvas.grid.pixels(chart.all_directions()))
     for other in avoid:
-        usable &= ~fields.grown(_covered(other, chart, directions), 2)
-    plan = quilt(small, covered, usable, row_cost, np.random.default_rng(seed))
-    at = fields.bounds(covered, FEATHER + 2)
-    backdrop = fields.spread(small, ~missing)
-    if plan is None:
-        cover, fine = fields.blur(covered, 0.7)[at], backdrop[at]
-        return _lay(canvas, _part(chart, at), np.exp(fine) - floor, cover, fine * 0)
+        usable &= ~fields.grown(other.render(chart) > 0.01, 2)
 
-    pieces = [
-        _piece(plan.labels == label, np.array(shift), backdrop, medium, ~missing)
-        for label, shift in enumerate(plan.shifts)
-    ]
-    cover, correction = _joins(pieces, small, at)
-    fine = np.zeros((cover.shape[0] * scale, cover.shape[1] * scale, 3), np.float32)
-    total = np.full(fine.shape[:2], 1e-12, np.float32)
-    fine_chart = chart.scaled(scale)
-    for piece in pieces:
-        source = _scaled(piece.at, scale, np.rint(piece.shift * scale))
+    at = fields.bounds(covered, FEATHER + 2)
+    plan = quilt(small, covered, usable, surface.remoteness, np.random.default_rng(seed))
+    if not plan:
+        plain = np.exp(fields.spread(small, ~missing)[at]) - floor
+        return _lay(canvas, _part(chart, at), plain, fields.blur(covered, 0.7)[at], plain * 0)
+    pieces = [_piece(own, np.array(shift), small, medium, ~missing) for own, shift in plan]
+    lighting = (
+        np.zeros((2, *small.shape), np.float32)
+        if surface.is_distant
+        else _lighting(small, ~missing)
+    )
+    cover, correction = _joins(pieces, small, lighting, at)
+
+    def source(rectangle: Slices) -> Array:
         if scale <= _ALIGNING_SCALE:
-            values = _cut(medium, source)
-        else:
-            values = np.log(canvas.render(_part(fine_chart, source)) + floor)
-        weights = fields.resized(piece.weights, values.shape)
-        place = _scaled(piece.at, scale, [-at[0].start * scale, -at[1].start * scale])
-        fine[place] += (values + piece.tone) * weights[..., None]
-        total[place] += weights
-    fine = np.exp(fields.spread(fine / total[..., None], total > 1e-6)) - floor
+            return _cut(medium, rectangle)
+        return np.log(canvas.render(_part(chart.scaled(scale), rectangle)) + floor)
+
+    fine = np.exp(_assembled(pieces, source, at, scale)) - floor
     return _lay(canvas, _part(chart, at), fine, cover, correction)
 
 
-def _chart(hole: Sheet, wall_normal: Direction | None) -> tuple[Chart, int, float]:
-    """The small chart, how many times finer the panorama is, and the cost of shifting rows."""
-    cap, outline = hole.cap, hole.outline
-    longitude, latitude = to_angles(cap.centre)
-    level = from_angles(longitude, 0.0)
-    heights = outline[:, 2] * np.sign(latitude)
-    stereographic, row_cost = False, 1.0
-    if wall_normal is not None and (outline @ wall_normal).min() > 0.35:
-        rotation = facing(wall_normal)
-    elif heights.min() > max(0.2, 0.38 * heights.max()):
-        forward, up = np.sign(latitude) * np.array(UP), -np.sign(latitude) * level
-        rotation = np.column_stack([forward, np.cross(up, forward), up])
-        row_cost = 1.0 if heights.min() > 0.7 else 2.0
-    elif (outline @ level).min() > 0.6:
-        rotation, row_cost = facing(level), 4.0
-    else:
-        rotation, stereographic = facing(cap.centre), True
-
-    unit_chart = Chart(1, 1, 1.0, (0, 0), stereographic, rotation=rotation)
-    points = np.stack(unit_chart.pixels(outline), axis=-1).clip(-8, 8)
-    low, high = points.min(axis=0), points.max(axis=0)
-    pixel = (
-        hole.box.pixel_angle / np.linalg.norm(unit_chart.jacobian(*(low + high) / 2), axis=0).max()
-    )
-    margin = max(
-        min(0.9 * np.sqrt(np.prod(high - low)), 0.4 * (high - low).max() + 0.3), 24 * pixel
-    )
-    size = high - low + 2 * margin
-    fine_focal = min(_OVERSAMPLING / pixel, np.sqrt(_MOST_PIXELS / np.prod(high - low + pixel)))
-    focal = min(fine_focal, np.sqrt(_SMALL_PIXELS / np.prod(size)))
-    scale = int(np.ceil(fine_focal / focal - 0.15))
-    left, top = (low - margin) * focal
-    width, height = np.ceil(size * focal).astype(int).tolist()
-    return (
-        Chart(width, height, focal, (-left, -top), stereographic, rotation=rotation),
-        scale,
-        row_cost,
-    )
-
-
-def _covered(sheet: Sheet, chart: Chart, directions: Array) -> Array:
-    return sheet.sample(directions, chart.pixel_angle) > 0.01
-
-
 def _lamps(medium: Array, missing: Array) -> Array:
-    grey = medium.max(axis=2)
+    grey = cv2.max(cv2.max(medium[..., 0], medium[..., 1]), medium[..., 2])
     scale = len(grey) // len(missing)
     peaks = cv2.dilate(grey, np.ones((scale, scale), np.uint8), anchor=(0, 0))[::scale, ::scale]
     rim = fields.grown(missing, 4) & ~missing
     return fields.grown(peaks > np.quantile(peaks[rim], 0.95) + _LAMP, 3)
 
 
-def _piece(own: Array, shift: Array, backdrop: Array, medium: Array, known: Array) -> _Piece:
+def _lighting(small: Array, known: Array) -> Array:
+    """The gentle slopes, down and across, of pools of light. They do not repeat as a pattern does."""
+    slopes = np.array(np.gradient(fields.blur_within(small, known, 3.0), axis=(0, 1)))
+    steepness = cv2.dilate(np.abs(slopes).sum(axis=0).mean(axis=2), np.ones((7, 7), np.uint8))
+    return slopes * fields.blur(smoothstep(steepness, 0.035, 0.015), 2.0)[..., None]
+
+
+def _piece(own: Array, shift: Array, small: Array, medium: Array, known: Array) -> _Piece:
+    """Match a piece's tone and its exact place to the known pixels beside it, if there are any."""
     at = fields.bounds(own, FEATHER)
     weights = cv2.GaussianBlur(
         own[at].astype(np.float32), (3, 3), 0.7, borderType=cv2.BORDER_CONSTANT
     )
-    scale = len(medium) // len(own)
     around = fields.bounds(own, 6)
     seen = known[around] & _cut(known, _scaled(around, 1, shift))
     if seen.sum() < 12:
         return _Piece(at, weights, shift, np.zeros(3, np.float32))
-    steps = backdrop[around] - _cut(backdrop, _scaled(around, 1, shift))
+    steps = small[around] - _cut(small, _scaled(around, 1, shift))
     tone = np.median(steps[seen], axis=0).clip(-_TRUE_EDGE, _TRUE_EDGE)
-    if scale > 1:
-        here = medium[_scaled(around, scale, [0, 0])][..., 1] - tone[1]
-        wider = _scaled(around, scale, shift * scale, margin=scale - 1)
-        mask = fields.resized(seen, here.shape) > 0.99
+    if (scale := len(medium) // len(own)) > 1:
+        here = medium[_scaled(around, scale, np.zeros(2))][..., 1] - tone[1]
+        there = _cut(medium[..., 1], _scaled(around, scale, shift * scale, margin=scale - 1))
         errors = cv2.matchTemplate(
-            _cut(medium, wider)[..., 1], here, cv2.TM_SQDIFF, mask=mask.astype(np.float32)
+            there, here, cv2.TM_SQDIFF, mask=fields.resized(seen, here.shape)
         )
-        if mask.any():
-            shift = (
-                shift
-                + (np.array(np.unravel_index(errors.argmin(), errors.shape)) - scale + 1) / scale
-            )
+        shift = (
+            shift + (np.array(np.unravel_index(errors.argmin(), errors.shape)) - scale + 1) / scale
+        )
     return _Piece(at, weights, shift, tone)
 
 
-def _joins(pieces: list[_Piece], small: Array, at: tuple[slice, slice]) -> tuple[Array, Array]:
+def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> tuple[Array, Array]:
     """How much of each pixel the pieces cover, and what to add so that no join shows a step."""
     cover = np.zeros(small.shape[:2], np.float32)
-    for piece in pieces:
-        cover[piece.at] += piece.weights
-    cover = np.where(cover > 0.999, 1, cover)
-    steps = np.zeros((2, *small.shape), np.float32)
+    steps, slopes = np.zeros((2, 2, *small.shape), np.float32)
     crossing = np.zeros((2, *cover.shape), np.float32)
-    layers = [(at, 1 - cover[at], small[at])]
-    for piece in pieces:
-        values = _cut(small, _scaled(piece.at, 1, np.rint(piece.shift))) + piece.tone
-        layers.append((piece.at, piece.weights, values))
-    for place, weights, values in layers:
+
+    def add_joins(place: Slices, weights: Array, values: Array) -> None:
         for axis in (0, 1):
             change = np.diff(weights, axis=axis, append=weights.take([-1], axis))
             steps[axis][place] -= (values + np.roll(values, -1, axis)) / 2 * change[..., None]
             crossing[axis][place] += np.abs(change) / 2
+
+    for piece in pieces:
+        source = _scaled(piece.at, 1, np.rint(piece.shift))
+        cover[piece.at] += piece.weights
+        add_joins(piece.at, piece.weights, _cut(small, source) + piece.tone)
+        for axis in (0, 1):
+            slopes[axis][piece.at] += _cut(lighting[axis], source) * piece.weights[..., None]
+    cover[cover > 0.999] = 1
+    add_joins(at, 1 - cover[at], small[at])
+    slopes += lighting * (1 - cover[..., None])
     heights = np.abs(steps).max(axis=-1) / (crossing + 1e-6)
-    along_y, along_x = steps / (1 + (heights / _TRUE_EDGE) ** 6)[..., None]
+    limits = np.where(fields.grown(cover < 1, 1.5), _TRUE_EDGE, 3 * _TRUE_EDGE)
+    # The sources' lighting goes, and the smoothest that fits the rim takes its place.
+    own_lighting = np.array([fields.spread(part, cover == 0) for part in lighting])
+    along_y, along_x = (
+        steps / (1 + (heights / limits) ** 6)[..., None]
+        + (own_lighting - slopes) * cover[..., None]
+    )
     return cover[at], fields.integrate(along_x[at], along_y[at], cover[at] > 0)
+
+
+def _assembled(
+    pieces: list[_Piece], source: Callable[[Slices], Array], at: Slices, scale: int
+) -> Array:
+    """The pieces' log radiance over a rectangle of the small picture, `scale` times as fine."""
+    corner = np.array([span.start for span in at])
+    total = np.full([(span.stop - span.start) * scale for span in at], 1e-12, np.float32)
+    fine = np.zeros((*total.shape, 3), np.float32)
+    for piece in pieces:
+        values = source(_scaled(piece.at, scale, np.rint(piece.shift * scale)))
+        weights = fields.resized(piece.weights, values.shape)
+        place = _scaled(piece.at, scale, -corner * scale)
+        fine[place] += (values + piece.tone) * weights[..., None]
+        total[place] += weights
+    fine /= total[..., None]
+    blank = total < 1e-6
+    fine[blank] = fields.resized(
+        fields.spread(fine[::scale, ::scale], ~blank[::scale, ::scale]), total.shape
+    )[blank]
+    return fine + (_SHARPENING * (fine - fields.blur(fine, 1.0))).clip(-0.15, 0.15)
 
 
 def _lay(canvas: Canvas, chart: Chart, fine: Array, cover: Array, correction: Array) -> Canvas:
     scale = len(fine) // chart.height
-    fine_chart = chart.scaled(scale)
-    layers = np.dstack([cover, correction])
+    fine_chart, layers = chart.scaled(scale), np.dstack([cover, correction])
     x, y = fields.contour(fields.grown(cover > 0, 1)).T.astype(np.float64)
-    cap = Cap.holding(chart.directions(x, y))
 
     def shader(strip: Equirect, before: Array) -> tuple[Array, Array]:
         x, y = chart.pixels(strip.all_directions())
         looked_up = resample.at_pixels(layers, chart, x, y, smooth=True)
         weights = looked_up[..., 0] * chart.contains(x, y)
-        weights = np.where(weights > 0.999, 1, weights)
-        new = np.maximum(
-            resample.at_pixels(fine, fine_chart, (x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5),
-            0,
-        )
+        weights[weights > 0.999] = 1
+        new = resample.at_pixels(fine, fine_chart, (x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5)
         gain = np.exp(looked_up[..., 1:] * (weights > 0)[..., None])
-        return fields.mix(before, new, weights) * gain, weights
+        return fields.mix(before, np.maximum(new, 0), weights) * gain, weights
 
-    return paint(canvas, cap, shader)
+    return paint(canvas, Cap.holding(chart.directions(x, y)), shader)
 
 
-def _scaled(
-    at: tuple[slice, slice], scale: int, shift: Array | list[int], margin: int = 0
-) -> tuple[slice, slice]:
+def _scaled(at: Slices, scale: int, shift: Array, margin: int = 0) -> Slices:
     rows, columns = (
         slice(span.start * scale + int(by) - margin, span.stop * scale + int(by) + margin)
         for span, by in zip(at, shift, strict=True)
@@ -227,13 +203,17 @@ def _scaled(
     return rows, columns
 
 
-def _cut(image: Array, at: tuple[slice, slice]) -> Array:
+def _cut(image: Array, at: Slices) -> Array:
     """A rectangle of an image, whose border continues outside it."""
+    if all(
+        span.start >= 0 and span.stop <= side for span, side in zip(at, image.shape, strict=False)
+    ):
+        return image[at]
     rows, columns = (np.arange(span.start, span.stop) for span in at)
     return image[rows.clip(0, image.shape[0] - 1)[:, None], columns.clip(0, image.shape[1] - 1)]
 
 
-def _part(chart: Chart, at: tuple[slice, slice]) -> Chart:
+def _part(chart: Chart, at: Slices) -> Chart:
     rows, columns = at
     return chart.crop(
         columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start

@@ -9,27 +9,30 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry.charts import Cap, circles
 from ...geometry.flow import smoothstep
-from ...geometry.sphere import Array, facing
+from ...geometry.sphere import Array, angle_between, facing
 from ...image import fields
 from ...image.canvas import Canvas
 from ...image.tone import luminance
 
-_RINGS_PER_OCTAVE, _SPOKES = 8, 192
+_RINGS_PER_OCTAVE, _SPOKES = 8, 512
 _SUN_REACH, _CLIPPED_SUN_REACH, _LAMP_REACH = np.radians([55, 35, 22])
 _HEIGHT_KNOTS = np.sin(np.radians([0, 1.5, 3, 6, 10, 16, 25, 40, 60]))
-_FLAT = 0.012
-"""The glow ends where half an octave of distance dims it by less than this."""
+_FLAT = 0.025
+"""The glow ends where going on dims the log radiance by less than this."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rings:
-    """Polar coordinates round a light. For a long or double one, distance counts from its spine."""
+    """Polar coordinates round a light. Its spine is its centre, or many points if it is not round."""
 
     centre: Array
     spine: Array
+    girth: float
+    """How far the light reaches from its spine. Distance counts from there."""
     first: float
     """The distance of ring 0. The others follow in a geometric series."""
 
@@ -38,7 +41,12 @@ class Rings:
         for point in self.spine.astype(np.float32):
             gap = directions - point
             np.minimum(nearest, np.einsum("...i,...i", gap, gap), out=nearest)
-        return 2 * np.arcsin(np.minimum(np.sqrt(nearest) / 2, 1))
+        return 2 * np.arcsin(np.minimum(np.sqrt(nearest) / 2, 1)) - self.girth
+
+    def cap(self, distance: float) -> Cap:
+        """Holds everything within that distance."""
+        extent = float(angle_between(self.spine, self.centre).max())
+        return Cap(self.centre, extent).grown(self.girth + distance)
 
     def radii(self, count: int) -> Array:
         return self.first * 2 ** (np.arange(count) / _RINGS_PER_OCTAVE)
@@ -46,8 +54,7 @@ class Rings:
     def directions(self, count: int) -> Array:
         """(rings, spokes, 3)"""
         radii = self.radii(count)
-        extent = Cap.holding([self.centre, *self.spine]).radius * 2
-        trial = np.geomspace(self.first / 2, radii[-1] + extent, 200)
+        trial = self.girth + np.geomspace(self.first / 2, radii[-1] + self.cap(0).radius, 64)
         reached = self.distance(circles(self.centre, trial, _SPOKES))
         outwards = np.minimum.accumulate(reached[::-1])[::-1]
         angles = np.stack([np.interp(radii, spoke, trial) for spoke in outwards.T], axis=1)
@@ -75,7 +82,7 @@ class Glow:
     lift: Array
     """What the light adds to that on each ring and spoke, streaks of flare included."""
     halo: Array
-    """The radiance that it adds on each ring."""
+    """The radiance that it adds there, evened out where something hid it."""
     veil: float
     """From 0 to 1: how much it also brightens what stands in front."""
     has_ground: bool
@@ -88,49 +95,49 @@ class Glow:
         return np.exp(self.rings.look_up(self.lift, directions))
 
     def added(self, directions: Array) -> Array:
-        return self.rings.look_up(self.halo[:, None], directions)
+        return self.rings.look_up(self.halo, directions)
 
 
 def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
     farthest = _LAMP_REACH
     if is_sun:
         farthest = _SUN_REACH if canvas.panorama.is_hdr else _CLIPPED_SUN_REACH
-    farthest = min(max(farthest, 2.2 * rings.first), 1.5)
-    count = max(int(np.log2(farthest / rings.first) * _RINGS_PER_OCTAVE) + 1, 5)
+    count = max(int(np.log2(farthest / rings.first) * _RINGS_PER_OCTAVE) + 1, 9)
     directions, radii = rings.directions(count), rings.radii(count)
+    octaves = range(0, count, _RINGS_PER_OCTAVE)
     radiance = np.concatenate(
         [
-            canvas.sample(directions[start : start + 8], radii[start] * 2 * np.pi / _SPOKES)
-            for start in range(0, count, 8)
+            canvas.sample(directions[i : i + _RINGS_PER_OCTAVE], radii[i] * 2 * np.pi / _SPOKES)
+            for i in octaves
         ]
     )
     logs = np.log(radiance + 1e-3 * np.median(radiance[-1]) + 1e-9)
-    terms = _terms(directions, rings.centre, is_sun)
+    terms = _terms(directions, rings.centre, is_sun).astype(np.float32)
     below = (directions[..., 2] < 0.005) & is_sun & (rings.centre[2] > -0.03)
-    profile, slopes, trust = _fit(logs, terms, ~below)
+    few = np.s_[:, ::4]
+    # The sky above a sun is the part least likely to be hidden.
+    likeliest = directions[..., 2] >= np.quantile(directions[..., 2], 0.6 * is_sun, axis=1)[:, None]
+    profile, slopes, trust = _fit(logs[few], terms[few], ~below[few], likeliest[few])
     residual = logs - terms @ slopes - profile[:, None]
 
-    last = _last_ring(luminance(profile))
+    last = _last_ring(profile)
     lift = _tapered(profile, radii, last)
-    streaks = (
-        _streaks(residual, trust)
-        * smoothstep(radii, radii[last] / 2, radii[last] / 6)[:, None, None]
-    )
-    backdrop = np.exp(profile - lift + _terms(rings.centre, rings.centre, is_sun) @ slopes)
     has_ground = bool(below.any() and np.median(np.abs(residual[below])) > 0.12)
     in_front = (luminance(residual) < -0.5) | below & has_ground
-    veil = _veil(luminance(logs), luminance(lift), directions[..., 2], in_front)
-    halo = backdrop * np.expm1(np.maximum(lift, 0))
+    veil = _veil(luminance(logs[few]), luminance(lift), directions[few][..., 2], in_front[few])
+    broad, rays = _streaks(residual, ~in_front, is_sun & (np.abs(directions[..., 2]) < 0.06))
+    outwards = radii[:, None, None] / radii[last]
+    rays *= smoothstep(outwards, 1, 0.6)
+    backdrop = _ring_means(np.exp(terms[few] @ slopes), trust) * np.exp(profile - lift)
+    # A lamp's glow may be lopsided by design. A sun's is so only because of the horizon.
+    table = (
+        lift[:, None]
+        + rays
+        + broad * (smoothstep(outwards, 0.5, 0.15) if is_sun else smoothstep(outwards, 1, 0.5))
+    )
+    halo = backdrop[:, None] * np.expm1(np.maximum(lift[:, None] + rays if is_sun else table, 0))
     return Glow(
-        rings,
-        is_sun,
-        float(radii[last]),
-        slopes,
-        profile - lift,
-        lift[:, None] + streaks,
-        halo,
-        veil,
-        has_ground,
+        rings, is_sun, float(radii[last]), slopes, profile - lift, table, halo, veil, has_ground
     )
 
 
@@ -144,25 +151,17 @@ def _terms(directions: Array, centre: Array, is_sun: bool) -> Array:
     return np.concatenate([tilt[..., :1], ramps], axis=-1)
 
 
-def _fit(logs: Array, terms: Array, allowed: Array) -> tuple[Array, Array, Array]:
+def _fit(logs: Array, terms: Array, allowed: Array, likeliest: Array) -> tuple[Array, Array, Array]:
     """Each ring's level, the backdrop's slopes, and how far each sample agrees with them.
 
     The slopes come only from differences within rings, so they cannot absorb the glow.
     """
-    allowed = allowed | ~allowed.any(axis=1, keepdims=True)
     slopes = np.zeros((terms.shape[-1], 3), np.float32)
-    trust = allowed.astype(np.float32)
-    for tolerance in (1.2, 0.8, 0.5, 0.35, 0.3):
+    for tolerance in (0.7, 0.5, 0.4, 0.3, 0.3, 0.3):
         rest = logs - terms @ slopes
-        centred = (
-            rest
-            - np.stack(
-                [np.median(ring[keep > 0], axis=0) for ring, keep in zip(rest, trust, strict=True)]
-            )[:, None]
-        )
-        misfit = np.minimum(np.abs(centred).max(axis=-1) / tolerance, 1)
-        trust = (1 - misfit**2) ** 2 * allowed
-        trust = np.where(trust.any(axis=1, keepdims=True), trust, allowed).astype(np.float32)
+        levels = [np.median(ring[keep], axis=0) for ring, keep in zip(rest, likeliest, strict=True)]
+        misfit = np.minimum(np.abs(rest - np.array(levels)[:, None]).max(axis=-1) / tolerance, 1)
+        trust = ((1 - misfit**2) ** 2 * allowed + 1e-4 * likeliest).astype(np.float32)
         x, y = (
             (values - _ring_means(values, trust)[:, None]).reshape(trust.size, -1)
             for values in (terms, logs)
@@ -179,10 +178,10 @@ def _ring_means(values: Array, weights: Array) -> Array:
 
 
 def _last_ring(profile: Array) -> int:
-    half_octave = _RINGS_PER_OCTAVE // 2
-    drops = profile[:-half_octave] - profile[half_octave:]
-    flat = np.flatnonzero(drops < _FLAT)
-    return int(flat[0]) + half_octave if flat.size else len(profile) - 1
+    """A globe or a shade makes a short plateau, so the glow must stay level for a good while."""
+    ahead = 3 * _RINGS_PER_OCTAVE // 2
+    drops = [(ring - profile[i : i + ahead]).max() for i, ring in enumerate(profile)]
+    return min(int(np.argmax(np.less(drops, _FLAT))) + _RINGS_PER_OCTAVE // 2, len(profile) - 1)
 
 
 def _tapered(profile: Array, radii: Array, last: int) -> Array:
@@ -197,13 +196,25 @@ def _tapered(profile: Array, radii: Array, last: int) -> Array:
     return fields.mix(lift, smooth, smoothstep(np.arange(len(lift)), 2, 8)) * (outer < 1)
 
 
-def _streaks(residual: Array, trust: Array) -> Array:
-    """What stays the same along a spoke for an octave or so is flare, and no cloud."""
-    size, edge = (1, 17), cv2.BORDER_REPLICATE
-    weights = cv2.GaussianBlur(trust, size, 3.0, borderType=edge)[..., None]
-    return cv2.GaussianBlur(residual * trust[..., None], size, 3.0, borderType=edge) / (
-        weights + 0.05
+def _streaks(residual: Array, clear: Array, on_horizon: Array) -> tuple[Array, Array]:
+    """What stays the same along a spoke for an octave is the light's doing, and no cloud.
+
+    Gives the broad unevenness of the glow, and the thin rays of flare.
+    """
+    around = np.pad(residual * clear[..., None], [(0, 0), (16, 16), (0, 0)], "wrap")
+    ridges = cv2.morphologyEx(around, cv2.MORPH_TOPHAT, np.ones((1, 21), np.uint8))
+    windows = sliding_window_view(np.pad(ridges, [(3, 3), (0, 0), (0, 0)], "edge"), 7, axis=0)
+    rays = np.median(windows, axis=-1)
+    # A gap between branches is as thin and bright as a ray, and so is the horizon.
+    busy = np.pad(~clear | on_horizon, [(0, 0), (16, 16)], "wrap").view(np.uint8)
+    quiet = 1 - fields.blur(cv2.dilate(busy, np.ones((5, 25), np.uint8)), 1.5)
+    rays = (rays - np.median(rays, axis=1, keepdims=True)) * quiet[..., None]
+    trust = np.exp(-((np.abs(around - rays).max(axis=-1) / 0.3) ** 2)) * np.pad(
+        clear, [(0, 0), (16, 16)], "wrap"
     )
+    weighted = np.dstack([(around - rays) * trust[..., None], trust])
+    sums = cv2.GaussianBlur(weighted, (31, 17), sigmaX=5, sigmaY=3, borderType=cv2.BORDER_REPLICATE)
+    return (sums[..., :3] / (sums[..., 3:] + 0.05))[:, 16:-16], rays[:, 16:-16]
 
 
 def _veil(logs: Array, lift: Array, heights: Array, in_front: Array) -> float:

@@ -10,7 +10,7 @@ from ...data.edit import LightChange
 from ...geometry.anchors import Motion
 from ...geometry.charts import Cap, Chart, circles
 from ...geometry.flow import smoothstep
-from ...geometry.sphere import Array, unit
+from ...geometry.sphere import Array, angle_between, unit
 from ...geometry.views import Equirect
 from ...image import fields, resample
 from ...image.canvas import Canvas
@@ -23,7 +23,8 @@ from .scenery import Scenery
 
 _GLARE = np.radians(1.5)
 """So near a sun, the lens has left nothing of the sky."""
-_SPACING = np.radians(0.2)
+_KNOTS = 250
+"""A glow is worked out at this many points along its radius, and interpolated between."""
 _SUBSAMPLES = 1_000_000
 
 
@@ -32,7 +33,7 @@ class Light:
     """A light apart from its backdrop: a smooth glow, and its heart in native pixels."""
 
     glow: Glow
-    halo_scale: Array
+    halo_scale: float
     heart: Sheet
     """Three channels of radiance that it adds to the glow, and how far it hides the backdrop."""
     extent: Cap
@@ -45,37 +46,29 @@ def lift(
     """The light whose shining pixels are `core`, and the panorama without it."""
     rings, is_sun = _rings(canvas, core, scenery)
     glow = fit_glow(canvas, rings, is_sun)
-    spine = Cap(rings.centre, float(np.arccos((rings.spine @ rings.centre).min().clip(-1, 1))))
-    cleared, energy = _without_glow(
-        canvas, glow, spine.grown(max(glow.reach, 2 * rings.first)), mask
-    )
-    extent = spine.grown(2.5 * rings.first)
-    if not is_sun:
-        body = _fitting(canvas, core, glow, spine)
-        cleared = fill(cleared, body, seed)
-        extent = spine.grown(
-            max(2.5 * rings.first, 1.3 * body.cap.radius + 3 * canvas.grid.pixel_angle)
-        )
-
-    box = canvas.grid.around(extent.centre, extent.radius)
-    directions = box.all_directions()
-    before, after = canvas.read(box), cleared.read(box)
-    inner = smoothstep(
-        rings.distance(directions), *(extent.radius - spine.radius) * np.array([1, 0.75])
-    )
-    halo = glow.added(directions)
-    hiding = np.zeros(box.shape, np.float32)
+    cleared, halo_scale = _without_glow(canvas, glow, mask)
     if is_sun:
-        inner *= smoothstep(luminance(after) / luminance(glow.backdrop(directions)), 0.6, 0.9)
+        extent = rings.cap(1.5 * rings.first)
+        box = canvas.grid.around(extent.centre, extent.radius)
+        directions = box.all_directions()
+        inner = smoothstep(rings.distance(directions), 1.5 * rings.first, rings.first)
     else:
-        hiding = (1 - luminance(before) / (luminance(after + halo) + 1e-9)).clip(0, 1) * body.read(
-            box
-        )
+        body = _fitting(canvas, core, glow)
+        cleared = fill(cleared, body, seed)
+        extent = Cap(rings.centre, float(angle_between(body.outline, rings.centre).max()))
+        extent = extent.grown(2 * canvas.grid.pixel_angle)
+        box, inner = body.box, body.values
+        directions = box.all_directions()
+
+    before = canvas.read(box)
+    behind = (glow.backdrop(directions) if is_sun else cleared.read(box)) + glow.added(directions)
+    # A fitting that is darker than the glow behind it darkens any backdrop by as much.
+    hiding = (1 - (before / (behind + 1e-20)).min(axis=2)).clip(0, 1) * (not is_sun)
     if not canvas.panorama.is_hdr:
-        hiding = np.maximum(hiding, smoothstep(luminance(before), 0.85, 1) * core.read(box))
-    added = (before - (after + halo) * (1 - hiding[..., None])) * inner[..., None]
-    heart = Sheet(box, np.dstack([added, hiding * inner]).astype(np.float32))
-    return Light(glow, energy, heart, extent), cleared
+        hiding = np.maximum(hiding, fields.blur(core.read(box), 1.0))
+    added = np.maximum(before - behind * (1 - hiding[..., None]), 0)
+    heart = Sheet(box, (np.dstack([added, hiding]) * inner[..., None]).astype(np.float32))
+    return Light(glow, halo_scale, heart, extent), cleared
 
 
 def place(
@@ -84,7 +77,7 @@ def place(
     glow, centre = light.glow, light.extent.centre
     gain = change.strength * np.array(change.color, np.float32)
     target = motion.forward(centre)
-    reach = Cap.holding(motion.forward(Cap(centre, light.extent.radius + glow.reach).rim()))
+    reach = Cap.holding(motion.forward(glow.rings.cap(glow.reach).rim()))
     room = Room.of(mask, reach, canvas.grid.pixel_angle)
     width = _fade_width(room, target)
     level = np.median(luminance(canvas.sample(circles(target, [0.1, 0.2], 32), 0.02)), axis=1).max()
@@ -101,15 +94,17 @@ def place(
     scale = gain * light.halo_scale
 
     def add_halo(strip: Equirect, before: Array) -> tuple[Array, None]:
-        return before + smoothly(halo_in, strip, _SPACING) * scale * in_view(before), None
+        return before + smoothly(halo_in, strip, glow.reach / _KNOTS) * scale * in_view(
+            before
+        ), None
 
     canvas = paint(canvas, reach, add_halo)
     heart = _moved_heart(light, motion, change.size, canvas)
+    opacity = min(change.strength, 1) if glow.is_sun else 1
 
     def add_heart(strip: Equirect, before: Array) -> tuple[Array, None]:
         values = heart.read(strip)
-        added = np.maximum(values[..., :3] * gain, -0.5 * before)
-        return before * (1 - values[..., 3:]) + added, None
+        return before * (1 - values[..., 3:] * opacity) + values[..., :3] * gain, None
 
     return paint(canvas, _grown_by(light, motion, change.size, canvas.grid)[1], add_heart)
 
@@ -124,23 +119,26 @@ def _has_ground(canvas: Canvas, target: Array) -> bool:
 
 
 def _rings(canvas: Canvas, core: Sheet, scenery: Scenery) -> tuple[Rings, bool]:
+    """Also whether the light is a sun: one without a fitting, whose glow fills much of the sky."""
     areas = core.values * core.box.solid_angles()
     brightness = luminance(canvas.read(core.box))
     directions = core.box.all_directions()
     centre = unit(np.tensordot(areas * (brightness + 1e-9), directions, 2))
     radius, pixel = float(np.sqrt(areas.sum() / np.pi)), canvas.grid.pixel_angle
     dazzles = brightness.max() > 2000 * scenery.brightness and radius < np.radians(2)
-    is_round = core.cap.radius < 1.5 * radius + 2 * pixel
-    if dazzles or (scenery.sky is not None and is_round and centre[2] > -0.03):
-        return Rings(centre, centre[None], max(_GLARE, 1.2 * core.cap.radius + 2 * pixel)), True
-    if is_round:
-        return Rings(centre, centre[None], 1.2 * core.cap.radius + pixel), False
-    spine = core.outline[:: 1 + len(core.outline) // 48]
-    return Rings(centre, spine, max(2 * pixel, 0.4 * radius)), False
+    is_sun = bool(dazzles or (scenery.sky is not None and centre[2] > -0.03))
+    girth = float(angle_between(core.outline, centre).max())
+    if girth < 1.4 * radius + 1.5 * pixel:
+        first = max(2 * pixel, 0.2 * radius, _GLARE * is_sun)
+        return Rings(centre, centre[None], girth, first), is_sun
+    inside = directions[core.values > 0.5]
+    spine = np.concatenate([points[:: 1 + len(points) // 32] for points in (core.outline, inside)])
+    return Rings(centre, spine, 0.0, max(2 * pixel, 0.4 * radius, _GLARE * is_sun)), is_sun
 
 
-def _without_glow(canvas: Canvas, glow: Glow, cap: Cap, mask: Area | None) -> tuple[Canvas, Array]:
+def _without_glow(canvas: Canvas, glow: Glow, mask: Area | None) -> tuple[Canvas, float]:
     """Also the factor that gives the fitted halo the energy that was taken away."""
+    cap = glow.rings.cap(max(glow.reach, 2 * glow.rings.first))
     room = Room.of(mask, cap, canvas.grid.pixel_angle)
     width, first = _fade_width(room, cap.centre), glow.rings.first
     taken, modelled = np.full((2, 3), 1e-20)
@@ -153,15 +151,16 @@ def _without_glow(canvas: Canvas, glow: Glow, cap: Cap, mask: Area | None) -> tu
         factor = glow.factor(directions)
         backdrop = glow.backdrop(directions) * factor ** (1 - fade)
         halo = glow.added(directions) * fade
-        return np.dstack([backdrop, factor**fade, halo, glare, ground, distance > 2 * first])
+        return np.dstack([backdrop, factor**fade, halo, glare, ground, distance > 1.5 * first])
 
     def shader(strip: Equirect, before: Array) -> tuple[Array, None]:
-        values = smoothly(fields_in, strip, min(_SPACING, first / 4))
+        values = smoothly(fields_in, strip, min(glow.reach / _KNOTS, first / 3))
         backdrop, factor, halo = (values[..., start : start + 3] for start in (0, 3, 6))
         glare, ground, outer = np.moveaxis(values[..., 9:], -1, 0)
-        unveiled = before / (1 + glow.veil * np.maximum(factor - 1, 0))
+        unveiled = before / (1 + glow.veil * np.maximum(luminance(factor) - 1, 0))[..., None]
         after = fields.mix(_divided(before, unveiled, backdrop, factor), unveiled, ground)
-        after = fields.mix(after, np.minimum(unveiled, backdrop), glare)
+        hidden = smoothstep(luminance(unveiled) / luminance(backdrop), 0.85, 0.6)
+        after = fields.mix(after, fields.mix(backdrop, unveiled, hidden), glare)
         after = np.where((factor == 1) & (glare == 0)[..., None], before, after)
         weights = (outer * strip.solid_angles()).astype(np.float32)
         taken[:] += np.tensordot(weights, before - after, 2)
@@ -169,7 +168,7 @@ def _without_glow(canvas: Canvas, glow: Glow, cap: Cap, mask: Area | None) -> tu
         return after, None
 
     cleared = paint(canvas, cap, shader)
-    return cleared, np.clip(luminance(taken) / luminance(modelled), 0.3, 1.5).astype(np.float32)
+    return cleared, float(np.clip(luminance(taken) / luminance(modelled), 0.4, 1.3))
 
 
 def _divided(before: Array, unveiled: Array, backdrop: Array, factor: Array) -> Array:
@@ -179,15 +178,15 @@ def _divided(before: Array, unveiled: Array, backdrop: Array, factor: Array) -> 
     """
     divided = before / factor
     spare = np.maximum(unveiled - divided, 0)
-    headroom = 0.6 * np.maximum(luminance(backdrop - divided), 0)
+    headroom = 0.7 * np.maximum(luminance(0.8 * backdrop - divided), 0)
     share = headroom / (np.hypot(headroom, luminance(spare)) + 1e-20)
     return divided + spare * share[..., None]
 
 
-def _fitting(canvas: Canvas, core: Sheet, glow: Glow, spine: Cap) -> Sheet:
+def _fitting(canvas: Canvas, core: Sheet, glow: Glow) -> Sheet:
     """A lamp's shining part, and whatever round it is neither backdrop nor glow."""
     pixel = canvas.grid.pixel_angle
-    cap = core.cap.grown(max(1.5 * min(core.cap.radius, 0.06), np.radians(3), 8 * pixel))
+    cap = core.cap.grown(max(1.5 * min(core.cap.radius, 0.06), np.radians(4), 8 * pixel))
     chart = Chart.around(cap, pixel, 256)
     directions = chart.all_directions()
     expected = glow.backdrop(directions) * glow.factor(directions)
@@ -198,8 +197,10 @@ def _fitting(canvas: Canvas, core: Sheet, glow: Glow, spine: Cap) -> Sheet:
     odd = misfit - fields.flood(misfit, rim) > max(0.06, 2 * float(np.median(misfit[rim])))
     body = fields.without_holes(fields.connected(fields.grown(odd | shining, 2), shining) & ~rim)
     box = canvas.grid.around(cap.centre, 1.42 * cap.radius)
-    values = resample.look_up(body.astype(np.float32), chart, box.all_directions(), smooth=True)
-    return Sheet(box, np.maximum(values, core.read(box)))
+    values = resample.look_up(
+        fields.blur(body, 0.7) * ~rim, chart, box.all_directions(), smooth=True
+    )
+    return Sheet(box, np.maximum(values * (values > 0.05), core.read(box)))
 
 
 def _fade_width(room: Room, centre: Array) -> float:

@@ -17,7 +17,7 @@ from .fill import fill
 from .painting import paint, smoothly
 from .shadows import Shadow
 
-_TOO_DEEP = 0.35
+_TOO_DEEP = 0.75
 """Dividing out a deeper shadow would leave its noise, its tint and its edge, so it is filled."""
 
 
@@ -71,13 +71,13 @@ def clear(
         cap = Cap.holding([*shadow.outline(), *coverage.outline])
 
         def lighten(strip: Equirect, before: Array) -> tuple[Array, None]:
-            return before * np.exp(shadow.at(strip.all_directions()))[..., None], None
+            return before * np.exp(shadow.at(strip.all_directions())), None
 
         canvas = paint(canvas, cap, lighten)
     box = canvas.grid.around(cap.centre, cap.radius + 2 * fringe)
     hole = coverage.read(box) > 0
     if shadow is not None:
-        hole |= smoothly(shadow.at, box, shadow.chart.pixel_angle) > _TOO_DEEP
+        hole |= smoothly(shadow.at, box, shadow.chart.pixel_angle)[..., 1] > _TOO_DEEP
     hole = fields.grown(hole, fringe / pixel)
     return fill(canvas, Sheet(box, hole.astype(np.float32)), seed, wall_normal, avoid)
 
@@ -94,7 +94,7 @@ def place(
     def shader(strip: Equirect, before: Array) -> tuple[Array, Array]:
         sources = carriage.sources(strip)
         if shadow is not None:
-            before = before * np.exp(-shadow.at(sources))[..., None]
+            before = before * np.exp(-shadow.at(sources, moved=True))
         layer = np.zeros((*strip.shape, 4), np.float32)
         if (near := cutout.box.contains(*cutout.box.pixels(sources))).any():
             layer[near] = cutout.sample(sources[near], pixel / growth)

@@ -1,121 +1,105 @@
 """Choose which pieces of a picture will cover its hole.
 
 Pieces are large and copied whole, as with a retoucher's clone stamp, so texture keeps its
-contrast. Each is the best of all positions in the picture, found by one correlation.
+contrast. Each is the best of all positions in the picture, found by correlation.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from ...geometry.sphere import Array
+from ...geometry.sphere import Array, dot
 from ...image import fields
+from .likeness import Correlator, Likeness
+
+Pixel = tuple[int, int]
+"""A row and a column."""
+Remoteness = Callable[[int, int], Array]
+"""For a pixel, a factor of 1 or more on the cost of each source."""
 
 FEATHER = 2
 """How many pixels beyond its own a piece must be able to supply, for blending."""
 _COPIED_TRUST = 0.35
-_GUIDE_TRUST = 0.04
-_SHARP = 2
-"""The first features are sharp. The rest are smooth enough to be guessed inside the hole."""
-
-
-@dataclass(frozen=True, eq=False)
-class Quilt:
-    labels: Array
-    """Which piece covers each pixel, or -1."""
-    shifts: list[tuple[int, int]]
-    """From each piece to its source, in rows and columns."""
+_CONTRAST_COST = 0.65
+"""At 1, plain squared error, a flat source beats any texture that does not line up exactly."""
+_IN_RHYTHM, _SAME_SHIFT = 0.4, 0.7
+"""Factors on a pattern's misfit, for a shift that the surroundings or a neighbour vouch for."""
+_BARRED = 1e4
+_SPOKES = 32
 
 
 def quilt(
-    picture: Array, hole: Array, usable: Array, row_cost: float, rng: np.random.Generator
-) -> Quilt | None:
+    picture: Array, hole: Array, usable: Array, remoteness: Remoteness, rng: np.random.Generator
+) -> list[tuple[Array, Pixel]]:
     """Cover the hole in a picture of log radiance from its usable pixels, if any piece fits.
 
-    `row_cost` is how much worse a shift up or down is than one sideways.
+    Gives each piece's pixels, and the shift from there to its source.
     """
     depth = float(fields.distance_from(~hole).max())
-    radius = int(np.clip(max(0.6 * depth, np.sqrt(hole.sum()) / 7), 4, 20))
-    while (sources := _sources(usable, radius)).sum() < 0.15 * usable.sum() and radius > 2:
+    radius = int(np.clip(max(0.8 * depth, np.sqrt(hole.sum()) / 5.5), 5, 24))
+    room = fields.distance_from(~usable | fields.border(hole.shape)) - FEATHER - 1
+    while (room > radius).sum() < 0.05 * usable.sum() and radius > 2:
         radius = radius * 2 // 3
-    if not sources.any():
-        return None
-    board = _Board(picture, hole, sources, radius, row_cost, rng)
-    centres: list[tuple[int, int]] = []
+    if not (room > radius).any():
+        return []
+    board = _Board(Likeness.of(picture, hole), hole, usable, radius, remoteness, rng)
+    centres: list[Pixel] = []
     while (centre := board.most_urgent()) is not None:
         board.lay(len(centres), centre)
         centres.append(centre)
     # The first pieces were chosen with one side still open. Now each has neighbours all round.
-    for label, centre in enumerate(centres):
+    for label, centre in enumerate(centres[:-1]):
         board.lay(label, centre)
-    return Quilt(board.labels[board.inner], list(board.shifts.values()))
-
-
-def _sources(usable: Array, radius: int) -> Array:
-    size = 2 * (radius + FEATHER) + 1
-    kernel = np.ones((size, size), np.uint8)
-    return cv2.erode(usable.view(np.uint8), kernel, borderValue=(0,)).view(bool)
-
-
-def _features(picture: Array, hole: Array) -> Array:
-    """Fine lines, broad edges, colour and roughness. The first two are blind to exposure."""
-    known = ~hole
-    grey = picture.mean(axis=2)
-    fine = grey - fields.blur_within(grey, known, 2.0)
-    broad = grey - fields.blur_within(grey, known, 6.0)
-    grain = 2 * float(np.median(np.abs(fine[fields.grown(hole, 12) & known]))) + 0.004
-    fine = fine / (np.abs(fine) + 2 * grain)
-    broad = broad / (np.abs(broad) + 6 * grain + 0.1)
-    roughness = fields.blur_within(np.abs(fine), known, 2.5)
-    color = fields.blur_within(picture, known, 1.0)
-    red, green, blue = np.moveaxis(color, -1, 0)
-    smooth = np.dstack(
-        [0.8 * color.mean(axis=2), 2 * (red - green), 1.5 * (blue - green), 2 * roughness]
-    )
-    return np.dstack([fine * known, 1.5 * broad * known, fields.spread(smooth, known)])
+    return board.pieces()
 
 
 class _Board:
-    """The picture's features while pieces are laid, padded so that every window fits."""
+    """The picture while pieces are laid. It is padded, so that every piece's window fits."""
 
     def __init__(
         self,
-        picture: Array,
+        likeness: Likeness,
         hole: Array,
-        sources: Array,
+        usable: Array,
         radius: int,
-        row_cost: float,
+        remoteness: Remoteness,
         rng: np.random.Generator,
     ) -> None:
-        self.radius, self.rng = radius, rng
+        self.radius, self.remoteness = radius, remoteness
         self.reach = reach = radius + max(4, radius * 2 // 3)
-        self.inner = np.s_[reach:-reach, reach:-reach]
-        self.source = np.pad(_features(picture, hole), [(reach, reach)] * 2 + [(0, 0)], "edge")
+        features = np.dstack([likeness.pattern, likeness.look])
+        self.source = np.pad(features, [(reach, reach), (reach, reach), (0, 0)], "edge")
         self.features = self.source.copy()
-        self.open = np.pad(hole, reach)
+        self.hole, self.certainty = np.pad(hole, reach), np.pad(likeness.certainty, reach)
         self.trust = np.pad(~hole, reach).astype(np.float32)
-        self.labels = np.full(self.open.shape, -1, np.int32)
-        self.shifts: dict[int, tuple[int, int]] = {}
-        self.work = fields.bounds(self.open, reach)
-        self.whim = rng.uniform(1, 1.3, self.open[self.work].shape)
+        self.labels = np.full(self.hole.shape, -1, np.int32)
+        self.shifts: dict[int, Pixel] = {}
+        self.work = fields.bounds(self.hole, reach)
 
-        self.size = tuple(cv2.getOptimalDFTSize(side) for side in self.open.shape)
-        squares = self.source**2
-        planes = squares[..., :_SHARP].sum(axis=2), squares[..., _SHARP:].sum(axis=2)
-        self.spectra = [self._spectrum(p) for p in (*planes, *np.moveaxis(self.source, -1, 0))]
-        self.barred = np.where(sources, 0, np.inf).astype(np.float32)
+        self.pattern, self.look = (
+            Correlator([weight * dot(part, part), *np.moveaxis(part, -1, 0)], self.hole.shape)
+            for weight, part in ((_CONTRAST_COST, self.source[..., :2]), (1, self.source[..., 2:]))
+        )
+        flaws = np.pad(
+            np.where(usable, likeness.strangeness, _BARRED), reach, constant_values=_BARRED
+        )
+        self.flaws = Correlator([flaws], self.hole.shape)
+        self.rhythm = 1 + (_IN_RHYTHM - 1) * likeness.rhythm
+        # A source whose surroundings are hole has nothing there to disagree, so it pays for that.
+        self.handicap = 0.08 * fields.blur(hole, 0.6 * reach)
+        self.whim = rng.uniform(1, 1.3, self.hole[self.work].shape)
         self.luck = 1 + 0.25 * fields.resized(rng.random((24, 24)), hole.shape)
-        self.row_cost = row_cost
+        self.disc = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1]) <= radius
         across = cv2.getGaussianKernel(2 * reach + 1, 0.7 * reach, cv2.CV_32F)
         self.window = across @ across.T
 
-    def most_urgent(self) -> tuple[int, int] | None:
+    def most_urgent(self) -> Pixel | None:
         """The open pixel with most known round it, and most of all where an edge runs in."""
-        still_open, trust = self.open[self.work], self.trust[self.work]
+        still_open = self.hole[self.work] & (self.labels[self.work] < 0)
         if not still_open.any():
             return None
-        size = (2 * self.radius + 1,) * 2
+        size, trust = (2 * self.radius + 1,) * 2, self.trust[self.work]
         known = cv2.blur(trust, size)
         edges = cv2.blur(self.features[self.work][..., 1] ** 2 * trust, size) / (known + 1e-6)
         front = still_open & (fields.distance_from(~still_open) <= max(1.5, self.radius / 3))
@@ -123,46 +107,84 @@ class _Board:
         row, column = np.unravel_index(np.argmax(urgency), urgency.shape)
         return int(row) + self.work[0].start, int(column) + self.work[1].start
 
-    def lay(self, label: int, centre: tuple[int, int]) -> None:
-        """Lay a new piece on the open pixels round a centre, or choose a laid one's source anew."""
+    def lay(self, label: int, centre: Pixel) -> None:
+        """Lay a round piece on a centre, in place of the one with that label if there is one."""
         near = _square(centre, self.radius)
-        own = self.labels[near] == label if label in self.shifts else self.open[near].copy()
+        own = self.labels[near] == label
         self.trust[near][own] = 0
-        source = self._best_source(centre)
+        source = self._best_source(centre, label)
         self.shifts[label] = source[0] - centre[0], source[1] - centre[1]
-        self.features[near][own] = self.source[_square(source, self.radius)][own]
+        new = self.source[_square(source, self.radius)]
+        difference = new - self.features[near]
+        own |= (
+            _within_best_seam(dot(difference, difference) * (self.trust[near] > 0))
+            & self.hole[near]
+        )
+        self.features[near][own] = new[own]
         self.labels[near][own] = label
         self.trust[near][own] = _COPIED_TRUST
-        self.open[near][own] = False
 
-    def _best_source(self, centre: tuple[int, int]) -> tuple[int, int]:
+    def pieces(self) -> list[tuple[Array, Pixel]]:
+        """Those that share a shift are one."""
+        labels = self.labels[self.reach : -self.reach, self.reach : -self.reach]
+        merged: dict[Pixel, Array] = {}
+        for label, shift in self.shifts.items():
+            merged[shift] = (labels == label) | merged.get(shift, False)
+        return [(own, shift) for shift, own in merged.items() if own.any()]
+
+    def _best_source(self, centre: Pixel, label: int) -> Pixel:
         around = _square(centre, self.reach)
-        wanted = self.features[around]
-        sharp = self.trust[around] * self.window
-        smooth = np.maximum(self.trust[around], _GUIDE_TRUST) * self.window
-        weighted = np.dstack([sharp] * _SHARP + [smooth] * (wanted.shape[2] - _SHARP)) * wanted
-        kernels = sharp, smooth, *np.moveaxis(-2 * weighted, -1, 0)
-        product = np.zeros(self.size, np.float32)
-        for spectrum, kernel in zip(self.spectra, kernels, strict=True):
-            product += cv2.mulSpectrums(spectrum, self._spectrum(kernel), 0, conjB=True)
-        height, width = self.barred.shape
-        errors = cv2.idft(product, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)[:height, :width]
-        errors = np.maximum(errors + np.vdot(weighted, wanted), 0) + 1e-4
-        rows = (np.arange(height, dtype=np.float32) + self.reach - centre[0]) * self.row_cost
-        columns = np.arange(width, dtype=np.float32) + self.reach - centre[1]
-        remoteness = 1 + (rows[:, None] ** 2 + columns**2) / max(height, width) ** 2
-        costs = errors * remoteness * self.luck + self.barred
-        row, column = np.unravel_index(np.argmin(costs), costs.shape)
+        row, column = centre[0] - self.reach, centre[1] - self.reach
+        height, width = self.luck.shape
+        wanted, trust = self.features[around], self.trust[around]
+
+        def misfit(
+            correlator: Correlator, part: Array, weights: Array, contrast_cost: float
+        ) -> Array:
+            weighted = part * weights[..., None]
+            sums = correlator([weights, *np.moveaxis(-2 * weighted, -1, 0)])[:height, :width]
+            return np.maximum(sums + np.vdot(weighted, part) / contrast_cost, 0)
+
+        costs = misfit(self.pattern, wanted[..., :2], trust * self.window, _CONTRAST_COST)
+        costs *= self.rhythm[height - row : 2 * height - row, width - column : 2 * width - column]
+        neighbours = set(np.unique(self.labels[around]).tolist()) - {-1, label}
+        for down, across in {self.shifts[neighbour] for neighbour in neighbours}:
+            if 0 <= row + down < height and 0 <= column + across < width:
+                costs[row + down, column + across] *= _SAME_SHIFT
+        weights = np.maximum(trust, self.certainty[around]) * self.window
+        costs += misfit(self.look, wanted[..., 2:], weights, 1)
+        copied = fields.grown(self.disc & self.hole[around], FEATHER)
+        flaws = np.maximum(self.flaws([copied])[:height, :width], 0)
+        costs += (self.handicap + flaws * float(4 / copied.sum())) * weights.sum() + 1e-4
+        costs *= self.remoteness(row, column) * self.luck
+        costs[flaws > _BARRED / 2] = np.inf
+        row, column = map(int, np.unravel_index(np.argmin(costs), costs.shape))
         # The same spot stamped twice is what gives cloning away.
-        self.luck[_square((row, column), self.radius // 2 + 1)] *= 1.12
-        return int(row) + self.reach, int(column) + self.reach
-
-    def _spectrum(self, plane: Array) -> Array:
-        padded = np.zeros(self.size, np.float32)
-        padded[: plane.shape[0], : plane.shape[1]] = plane
-        return cv2.dft(padded, nonzeroRows=plane.shape[0])
+        near = self.radius // 2
+        self.luck[max(row - near, 0) : row + near, max(column - near, 0) : column + near] *= 1.08
+        return row + self.reach, column + self.reach
 
 
-def _square(centre: tuple[int, int], radius: int) -> tuple[slice, slice]:
+def _within_best_seam(clash: Array) -> Array:
+    """The inside of the loop round a square's centre along which old and new clash least."""
+    radius = len(clash) // 2
+    radii = np.linspace(radius, 0.55 * radius, 6)
+    turns = np.linspace(-np.pi, np.pi, _SPOKES)[:, None]
+    rows, columns = (np.rint(radius + radii * f(turns)).astype(int) for f in (np.sin, np.cos))
+    totals = fields.blur(clash, 1.0)[rows, columns] + 1e-3 * np.arange(len(radii))
+    jumps = np.abs(np.arange(len(radii)) - np.arange(len(radii))[:, None])
+    jumps = np.where(jumps > 2, np.inf, 0.01 * jumps)
+    for spoke in range(1, _SPOKES):
+        totals[spoke] += (totals[spoke - 1] + jumps).min(axis=1)
+    path = [totals[-1].argmin()]
+    for total in totals[-2::-1]:
+        path.append((total + jumps[path[-1]]).argmin())
+    down, across = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    return np.hypot(down, across) <= np.interp(
+        np.arctan2(down, across), turns[:, 0], radii[path[::-1]]
+    )
+
+
+def _square(centre: Pixel, radius: int) -> tuple[slice, slice]:
     row, column = centre
     return np.s_[row - radius : row + radius + 1, column - radius : column + radius + 1]

@@ -28,8 +28,9 @@ class Scenery:
         if not above.size or not below.size:
             return cls(brightness, None)
         sky = np.median(above, axis=(0, 1)) + 1e-9
-        is_blue = sky[2] > 1.25 * sky[0]
-        is_overcast = sky[2] > 0.9 * sky[0] and luminance(sky) > 2.5 * np.median(luminance(below))
+        over_ground = luminance(sky) / (np.median(luminance(below)) + 1e-9)
+        is_blue = sky[2] > 1.25 * sky[0] and over_ground > 0.08
+        is_overcast = sky[2] > 0.9 * sky[0] and over_ground > 2.5
         return cls(brightness, sky if is_blue or is_overcast else None)
 
     def looks_like_sky(self, radiance: Array) -> Array:

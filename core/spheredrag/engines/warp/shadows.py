@@ -13,7 +13,7 @@ from ...image import fields, resample
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 
-_SIDE = 256
+_SIDE = 320
 _FAINTEST = 0.04
 
 
@@ -21,78 +21,130 @@ _FAINTEST = 0.04
 class Shadow:
     chart: Chart
     depth: Array
-    """By how much it lowers the log radiance. It continues a little under the object."""
+    """By how much it lowers each channel's log radiance. It runs on a little under the object."""
 
-    def at(self, directions: Array) -> Array:
-        return resample.look_up(self.depth, self.chart, directions, smooth=True)
+    softened: Array
+    """The same, as it is cast in a new place."""
+
+    def at(self, directions: Array, moved: bool = False) -> Array:
+        return resample.look_up(
+            self.softened if moved else self.depth, self.chart, directions, smooth=True
+        )
 
     def outline(self) -> Array:
         return self.chart.directions(
-            *fields.contour(fields.grown(self.depth > 0, 1)).T.astype(float)
+            *fields.contour(fields.grown((self.depth + self.softened).any(axis=2), 1)).T.astype(
+                float
+            )
         )
 
 
 def find_shadow(canvas: Canvas, coverage: Sheet, anchor: KnownAnchor) -> Shadow | None:
-    if anchor in ("sky", "flat"):
+    if anchor == "sky":
         return None
     pixel = canvas.grid.pixel_angle
-    cap = coverage.cap.grown(min(0.9 * coverage.cap.radius, 0.35) + 6 * pixel)
+    cap = coverage.cap.grown(min(1.4 * coverage.cap.radius, 0.45) + 6 * pixel)
     chart = Chart.around(cap, pixel, _SIDE)
     thing = coverage.render(chart) > 0.05
     if not thing.any():
         return None
-    size = float(np.sqrt(thing.sum()))
-    body = fields.grown(thing, 1)
-    reach = max(5.0, (0.7 if anchor == "standing" else 0.4) * size)
-    distances = fields.distance_from(_footing(thing, size) if anchor == "standing" else thing)
-    zone = (distances < reach) & ~fields.border(chart.shape, 2)
-    surround = (distances > 0.6 * reach) & (distances < 1.3 * reach) & ~body
-    if surround.sum() < 30:
+    size, body = float(np.sqrt(thing.sum())), fields.grown(thing, 1)
+    distances = fields.distance_from(thing)
+    if anchor == "standing":
+        on_floor = chart.all_directions()[..., 2] < -0.02
+        distances = np.where(on_floor, _from_the_foot(thing, size), 1e4)
+    remoteness = np.where(fields.border(chart.shape, 2), 2, distances / max(5.0, 0.8 * size))
+    surround = (remoteness > 0.3) & (remoteness < 1.3) & ~body
+    if surround.sum() < 30 or not (remoteness[body] < 1).any():
         return None
 
     radiance = canvas.render(chart)
-    logs = np.log(radiance + 0.01 * np.median(radiance) + 1e-9)
-    expected, noise = _surface(logs, surround)
-    darkness = (expected - logs).mean(axis=2)
+    logs = np.log(radiance + 0.005 * np.median(radiance) + 1e-9)
+    depth = _depth(_surface(logs, surround) - logs, body, remoteness, size)
+    return None if depth is None else Shadow(chart, depth[..., :3].copy(), depth[..., 3:].copy())
+
+
+def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Array | None:
+    """The body's shadow and its softened twin, in six channels. It is sought to a remoteness of 1."""
+    grey, outside = darkness.mean(axis=2), (remoteness >= 1) & ~body
     # Joints and specks belong to the surface. A median drops them and keeps a shadow's edge.
-    smooth = cv2.medianBlur(fields.spread(darkness, ~body), 5)
-    smooth = fields.blur(smooth, 0.7 + min(noise * 10, 1) * size / 60)
-    noise = 1.5 * float(np.median(np.abs(smooth[surround])))
+    smooth = cv2.medianBlur(fields.spread(grey, ~body), 5)
+    grain = float(np.median(np.abs(grey - smooth)[(remoteness < 1.3) & ~body]))
+    others = _other_things(darkness, smooth, body, outside, size, grain)
+    known = ~body & ~others
+    sigma = 0.6 + min(grain * 15, 1) * size / 40
+    smooth = fields.blur(fields.spread(smooth, known), sigma)
 
     # A dark surface runs on out of the zone, and a dark neighbour has a bright gap before it.
-    outside = ~zone & ~body
-    level = fields.flood(np.where(body, smooth.min(), smooth), outside)
-    basin = np.where(outside, 0, smooth - np.maximum(level, 0))
-    basin = fields.flood(np.maximum(basin, 0), body & zone)
-    faintest = max(_FAINTEST, noise)
-    basin *= smoothstep(basin, 0.3 * faintest, 1.5 * faintest) * smoothstep(
-        distances, reach, 0.7 * reach
-    )
-    if (basin[~body] > 2 * faintest).sum() < 0.1 * size:
+    level = fields.flood(np.where(known, smooth, smooth.min()), outside)
+    basin = np.where(outside | others, 0, smooth - np.maximum(level, 0))
+    basin = fields.flood(np.maximum(basin, 0), body)
+    faintest = max(_FAINTEST, 1.5 * grain)
+    basin *= fields.connected(basin > 0.25 * faintest, (basin > 2 * faintest) & known)
+    basin *= smoothstep(basin, 0.25 * faintest, faintest) * smoothstep(remoteness, 1, 0.8)
+    if (basin[known] > 2 * faintest).sum() < 0.1 * size:
         return None
-    depth = fields.blur(
-        fields.spread(basin, ~body) * (fields.grown(~body, 3)), 0.8
-    ) * ~fields.border(chart.shape)
-    return Shadow(chart, np.where(depth > 0.004, depth, 0))
+
+    tint = fields.blur_within(darkness - grey[..., None], known, 2 * sigma)
+    soft = basin[..., None] + tint * smoothstep(basin, 0, 0.4)[..., None]
+    # A deep shadow hides the surface's pattern, so it can be taken as sharp as it is.
+    depth = fields.mix(soft, np.maximum(darkness, soft / 2), smoothstep(basin, 0.6, 1.2))
+    # It dies away over the things that stand in it, and keeps no print of their shapes.
+    depth = fields.spread(depth, known)
+    blurred = fields.blur_within(depth, known, 0.13 * size)
+    blurred *= smoothstep(fields.blur(others, 0.12 * size), 0.85, 0.3)[..., None]
+    near_others = smoothstep(fields.blur(others, 0.07 * size), 0.05, 0.45)
+    # Away from the body the outline owes as much to the old surface as to the light.
+    penumbra = np.maximum(near_others, smoothstep(fields.distance_from(body), 0, 0.25 * size))
+    softness = smoothstep(fields.blur(cv2.dilate(basin, np.ones((5, 5), np.uint8)), 1.0), 1.0, 0.6)
+    both = np.dstack(
+        [fields.mix(depth, blurred, share * softness) for share in (near_others, penumbra)]
+    )
+    shown = smoothstep(fields.distance_from((basin > 0) & known), 0.4 * size, 0.2 * size)
+    both *= (shown * fields.grown(~body, 3) * ~fields.border(body.shape))[..., None]
+    return np.where(np.abs(both) > 0.003, both, 0)
 
 
-def _footing(thing: Array, size: float) -> Array:
-    """The parts of a standing thing that are near the floor: its lower edge, without overhangs."""
+def _other_things(
+    darkness: Array, smooth: Array, body: Array, outside: Array, size: float, grain: float
+) -> Array:
+    """What is no part of the surface: another colour, hard edges, or darkness that comes from afar."""
+    tint = np.abs(fields.blur(darkness - darkness.mean(axis=2, keepdims=True), 1.0)).max(axis=2)
+    colored = tint > 0.25 + 0.4 * np.abs(smooth)
+    dark = fields.grown(fields.shrunk((smooth > 0.8) & ~body, size / 20), size / 20) & ~body
+    from_afar = fields.connected(dark, outside)
+    own = fields.grown(body, 2)
+    deep = fields.connected((smooth > 0.7) & ~from_afar & ~body, own)
+    edges = (
+        cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0.25 + 10 * grain
+    )
+    things = (colored | from_afar) & ~body | edges & ~fields.grown(own | deep, 3)
+    return fields.shrunk(fields.grown(things, 0.08 * size + 2), 0.08 * size) & ~body & ~deep
+
+
+def _from_the_foot(thing: Array, size: float) -> Array:
+    """The distance from a standing thing's lower edge. The floor behind it is farther than it looks."""
     rows = np.arange(len(thing))[:, None]
     lowest = np.where(thing, rows, -1).max(axis=0)
-    return thing & (rows > lowest - 0.15 * size) & (rows > lowest.max() - 1.3 * size)
+    grounded = np.flatnonzero(lowest > max(lowest.max() - 1.3 * size, -1))
+    foot = np.interp(np.arange(len(lowest)), grounded, lowest[grounded])
+    hindmost = cv2.erode(foot[None], np.ones((1, int(0.5 * size) | 1), np.uint8))
+    return np.maximum(
+        fields.distance_from(thing & (rows > foot - 0.15 * size)), 1.6 * (hindmost - rows)
+    )
 
 
-def _surface(logs: Array, samples: Array) -> tuple[Array, float]:
-    """The plane through most of the samples' log radiance, and their scatter about it."""
+def _surface(logs: Array, samples: Array) -> Array:
+    """The gently curved sheet through most of the samples' log radiance."""
     rows, columns = np.indices(samples.shape, np.float32) / len(samples) - 0.5
-    terms = np.dstack([np.ones_like(rows), rows, columns])
-    x, y = terms[samples], logs[samples]
-    fitted = np.zeros((3, 3))
+    terms = np.dstack([np.ones_like(rows), rows, columns, rows**2, rows * columns, columns**2])
+    step = 1 + int(samples.sum()) // 4000
+    x, y = terms[samples][::step], logs[samples][::step]
+    fitted = np.zeros((6, 3))
     fitted[0] = np.median(y, axis=0)
-    for _ in range(5):
+    stiffness = np.diag([0, 1e-4, 1e-4, 3e-4, 3e-4, 3e-4]) * len(x)
+    for _ in range(6):
         errors = np.abs(y - x @ fitted).max(axis=1)
-        scatter = float(np.median(errors)) + 1e-3
-        weights = 1 / (1 + (errors / (1.5 * scatter)) ** 2)[:, None]
-        fitted = np.linalg.lstsq(x * weights, y * weights, rcond=None)[0]
-    return terms @ fitted.astype(np.float32), scatter
+        weighted = x.T / (1 + (errors / (1.5 * np.median(errors) + 1e-3)) ** 2) ** 2
+        fitted = np.linalg.solve(weighted @ x + stiffness, weighted @ y)
+    return terms @ fitted.astype(np.float32)

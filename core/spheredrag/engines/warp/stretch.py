@@ -27,9 +27,12 @@ def stretch(
             _REACH_PER_LENGTH * angle_between(handles, targets).max(), _LEAST_REACH, _MOST_REACH
         )
     )
-    if edit.mask_radius_deg is not None:
-        reach = np.radians(edit.mask_radius_deg)
     paths = arc(handles, targets, np.linspace(0, 1, 65)[:, None])
+    # Walls stay upright in a stretch that keeps clear of the poles.
+    if (to_pole := np.radians(87) - np.arcsin(np.abs(paths[..., 2]).max().clip(0, 1))) > reach / 2:
+        reach = min(reach, float(to_pole))
+    if edit.mask_radius_deg is not None:
+        reach = float(np.radians(edit.mask_radius_deg))
     cap = Cap.holding(paths).grown(reach)
     room = Room.of(edit.mask, cap, canvas.grid.pixel_angle)
     # A hill grows from the horizon, and the ground before it stays. A mask overrules that.

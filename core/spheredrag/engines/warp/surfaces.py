@@ -1,0 +1,76 @@
+"""Choose how to look at the surroundings of a hole.
+
+Seen square on, paving and wallpaper repeat by plain shifts.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry.charts import Chart
+from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_angles
+from ...image.sheet import Sheet
+
+_SMALL_PIXELS = 180**2
+_OVERSAMPLING = 1.5
+"""A fill is resampled twice, and a finer grid in between keeps its grain."""
+_MOST_PIXELS = 8_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    chart: Chart
+    """A small picture of the hole and what surrounds it."""
+    scale: int
+    """How many times finer a chart must be to hold the panorama's detail."""
+    is_distant: bool
+    """No one plane: a view towards the horizon, where only things at one height are alike."""
+
+    @classmethod
+    def around(cls, hole: Sheet, wall_normal: Direction | None) -> "Surface":
+        unit_chart, is_distant = _projection(hole, wall_normal)
+        points = np.stack(unit_chart.pixels(hole.outline), axis=-1).clip(-8, 8)
+        low, high = points.min(axis=0), points.max(axis=0)
+        coarsest = np.linalg.norm(unit_chart.jacobian(*(low + high) / 2), axis=0).max()
+        pixel, extent = hole.box.pixel_angle / coarsest, high - low
+        margin = max(min(0.9 * np.sqrt(extent.prod()), 0.4 * extent.max() + 0.3), 24 * pixel)
+        size = extent + 2 * margin
+        fine_focal = min(_OVERSAMPLING / pixel, np.sqrt(_MOST_PIXELS / (extent + pixel).prod()))
+        focal = min(fine_focal, np.sqrt(_SMALL_PIXELS / size.prod()))
+        left, top = (low - margin) * focal
+        width, height = np.ceil(size * focal).astype(int).tolist()
+        chart = replace(unit_chart, width=width, height=height, focal=focal, axis=(-left, -top))
+        return cls(chart, int(np.ceil(fine_focal / focal - 0.15)), is_distant)
+
+    def remoteness(self, row: int, column: int) -> Array:
+        """A factor on the cost of each source for a pixel. Those seen from afar are blurred."""
+        rows, columns = (np.arange(side, dtype=np.float32) for side in self.chart.shape)
+        row_cost = 4 if self.is_distant else 1
+        squared = (row_cost * (rows[:, None] - row)) ** 2 + (columns - column) ** 2
+        loss = self._sharpness[row, column] - self._sharpness
+        return 1 + 2 * squared / max(self.chart.shape) ** 2 + np.maximum(1.2 * loss, -0.35 * loss)
+
+    @cached_property
+    def _sharpness(self) -> Array:
+        return np.log(self.chart.solid_angles(), dtype=np.float32)
+
+
+def _projection(hole: Sheet, wall_normal: Direction | None) -> tuple[Chart, bool]:
+    outline = hole.outline
+    longitude, latitude = to_angles(hole.cap.centre)
+    level, sign = from_angles(longitude, 0.0), np.sign(latitude)
+    heights = sign * outline[:, 2]
+
+    def chart(rotation: Array, stereographic: bool = False) -> Chart:
+        return Chart(1, 1, 1.0, (0, 0), stereographic, rotation=rotation)
+
+    if wall_normal is not None and (outline @ wall_normal).min() > 0.35:
+        return chart(facing(wall_normal)), False
+    # A floor begins just below the horizon, but walls reach far above it.
+    if heights.min() > max(0.2 if sign < 0 else 0.5, 0.38 * heights.max()):
+        forward, up = sign * np.array(UP), -sign * level
+        return chart(np.column_stack([forward, np.cross(up, forward), up])), False
+    if (outline @ level).min() > 0.6:
+        return chart(facing(level)), True
+    return chart(facing(hole.cap.centre), stereographic=True), bool(abs(latitude) < 1)

@@ -14,7 +14,7 @@ OLDEST_PYTHON = (3, 11)
 
 
 def prepare() -> Path:
-    """Install the pinned libraries and the project, unless that is done. Returns the interpreter."""
+    """Install the pinned libraries and the project, if need be. Returns the interpreter."""
     if sys.version_info < OLDEST_PYTHON:
         sys.exit("SphereDrag needs Python {}.{} or later.".format(*OLDEST_PYTHON))
     pins, stamp = ROOT / "core" / "requirements.txt", FOLDER / "installed"

@@ -69,7 +69,6 @@ def test_8k_hdri_keeps_the_promises_through_the_papers_method(tmp_path):
         assert changed.sum() > 10_000 and not changed[~inside].any()
         assert np.isfinite(result).all() and result[changed].min() >= 0
         assert result.max() == large.max() > 100
-    print(np.abs(middle - seam)[inside].mean() / np.abs(middle - large)[inside].mean())
     assert np.abs(middle - seam)[inside].mean() < 0.1 * np.abs(middle - large)[inside].mean()
 
 
@@ -189,6 +188,6 @@ def test_doctor_names_what_is_missing_and_the_remedy(capsys):
 
 
 def test_help_imports_no_heavy_library():
-    code = "from spheredrag.cli.main import main; main(['edit', '--help']); import sys; print(*sys.modules)"
+    code = "import sys, spheredrag.cli.main as m; m.main(['edit', '--help']); print(*sys.modules)"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "--drag" in said.stdout and not {"numpy", "torch", "cv2"} & set(said.stdout.split())

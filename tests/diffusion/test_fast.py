@@ -44,7 +44,6 @@ def test_shapes_arrive_anywhere_on_the_sphere():
     scenes = [scene(seed, PLACES[seed % 4]) for seed in range(24)]
     results = [(s, edited(s.before, fast(s))) for s in scenes]
     way_left, error = np.mean([(s.way_left(r), s.pixel_error(r)) for s, r in results], axis=0)
-    print(way_left, error)
     assert way_left < 0.10 and error < 0.35
 
 
@@ -55,7 +54,6 @@ def test_model_mends_a_bad_fill():
         mended = refine(load(), start, fast(s), silent)
         errors.append([s.pixel_error(shown(outcome)) for outcome in (start, mended)])
     before, after = np.mean(errors, axis=0)
-    print(errors)
     assert after < 0.6 * before
 
 
@@ -67,7 +65,6 @@ def test_loop_brings_a_short_warp_nearer():
         edits = fast(s, overrides={"iterations": 0}), fast(s)
         ways.append([s.way_left(shown(refine(load(), start, edit, silent))) for edit in edits])
     without_loop, with_loop = np.mean(ways, axis=0)
-    print(ways)
     assert without_loop > 0.5 and with_loop < 0.75 * without_loop
 
 

@@ -10,7 +10,8 @@ from spheredrag.image import resample
 from spheredrag.image.canvas import Canvas, Patch
 from spheredrag.image.panorama import Panorama
 from spheredrag.image.tone import Tone, luminance
-from spheredrag.lift.lift import Working, lift
+from spheredrag.lift.layers import Working
+from spheredrag.lift.lift import lift
 
 GRID = Equirect.whole(4096, 2048)
 

@@ -32,6 +32,14 @@ class Tone:
         lit = brightness[brightness > 0]
         return cls(_MIDDLE_GREY / float(np.median(lit)) if lit.size else 1.0, shoulder=True)
 
+    def showing(self, subject: Array) -> "Tone":
+        """Darkened by whole stops until this radiance, such as the sky round a sun, has contrast."""
+        if not self.shoulder or not subject.size:
+            return self
+        bright = float(np.percentile(luminance(subject), 85)) * self.exposure
+        stops = max(0, round(np.log2(max(bright, 1e-9) / _KNEE)))
+        return Tone(self.exposure / 2**stops, shoulder=True)
+
     def display(self, radiance: Array) -> Array:
         """Values from 0 to 1."""
         exposed = np.maximum(radiance * np.float32(self.exposure), 0)

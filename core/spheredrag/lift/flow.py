@@ -1,7 +1,7 @@
 """Guesses at where each pixel of an edited picture came from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -45,8 +45,10 @@ def candidate_flows(view: View, before: Array, after: Array, seeds: list[Seed]) 
         return
     yield _refined(still, before, after)
     textured = np.abs(cv2.Laplacian(cv2.GaussianBlur(after, (0, 0), 1), -1)).max(-1) > 0.002
+    # In the view's own axes, so that the flows do not depend on where the sphere was turned to.
+    turn, view = view.rotation, replace(view, rotation=np.eye(3))
     for start, end in seeds:
-        first, last = (view.rotation @ facing(point @ view.rotation) for point in (start, end))
+        first, last = (facing(np.round(point @ turn, 6)) for point in (start, end))
         rigid = _rigid(view, first @ last.T)
         # First the matches nearest the handle, which are surely on its object, and then all.
         for share in (1 / 3, 1):

@@ -92,6 +92,10 @@ class _Fit:
         # The model redraws texture loosely, so more error is forgiven where both show some.
         contrast = np.minimum(_contrast(after), _contrast(expected))
         self.alike = 1 - ramp(error, 0.03 + 0.6 * contrast, 0.05 + 0.9 * contrast)
+        if not flow.offsets.any():
+            # What has left has a fringe too faint for working size, which would stay as a ghost.
+            self.alike = cv2.erode(self.alike, np.ones((5, 5), np.uint8))
+            self.cost += 0.02 * (1 - self.alike)
         differs = ramp(error, 0.015 + 0.25 * contrast, 0.03 + 0.4 * contrast)
         self.shaded = self.source + differs[..., None] * residual
 

@@ -14,9 +14,7 @@ from .grain import donor_offsets, grain
 from .layers import Layers, Working, ramp, separate
 from .lights import LightLedger
 
-__all__ = ["Working", "lift"]
-
-_FEATHER_PIXELS = 4
+FEATHER_PIXELS = 4
 
 
 def lift(canvas: Canvas, working: Working, seeds: list[Seed]) -> list[Patch]:
@@ -44,7 +42,7 @@ def _feathered(working: Working) -> Array:
     border = 0 if working.view.wraps else 1
     inside = np.pad(working.editable, border).astype(np.uint8)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    return ramp(depth[1:-1, 1:-1] if border else depth, 0.5, _FEATHER_PIXELS)
+    return ramp(depth[1:-1, 1:-1] if border else depth, 1, FEATHER_PIXELS)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from ...geometry.sphere import Array, angle_between, as_direction
 from ...geometry.views import Equirect
 from ...image.canvas import Canvas
 from ...image.tone import Tone
-from ...lift.lift import Working, lift
+from ...lift.layers import Working
+from ...lift.lift import lift
 from ...progress import Progress, Step
 from ...runtime import Runtime
 from ...stopwatch import loading
@@ -79,14 +80,13 @@ def _starting_point(canvas: Canvas, edit: Edit, progress: Progress) -> Outcome:
 
 def _edit_frame(stages: Stages, canvas: Canvas, frame: Frame) -> tuple[Canvas, Array]:
     view = frame.view
-    radiance = canvas.render(view)
-    tone = Tone.fitted(radiance, canvas.panorama.is_hdr)
+    radiance = whole = canvas.render(view)
+    if view.wraps and np.isclose(view.rotation[2, 2], 1):
+        # Crops wrap round, so one exposure and LoRA of the unturned panorama serve its next drag.
+        whole = canvas.render(Equirect.whole(view.width, view.height))
+    tone = Tone.fitted(whole, canvas.panorama.is_hdr).showing(radiance[frame.editable])
     display = tone.display(radiance)
-    lora_picture = display if stages.settings.lora else None
-    if lora_picture is not None and view.wraps and np.isclose(view.rotation[2, 2], 1):
-        # Its crops wrap round, so one LoRA of the unturned panorama serves every drag on it.
-        unturned = canvas.render(Equirect.whole(view.width, view.height))
-        lora_picture = Tone.fitted(unturned, canvas.panorama.is_hdr).display(unturned)
+    lora_picture = tone.display(whole) if stages.settings.lora else None
     take = _within_memory(stages, frame, display, lora_picture)
     if not np.isfinite(take.edited).all() or not np.isfinite(take.reproduced).all():
         raise SphereDragError("The model gave invalid numbers. Try --float32, or another model.")

@@ -12,6 +12,7 @@ from ...geometry.sphere import Array, angle_between, arc, distance_to_arc
 from ...geometry.views import Equirect, View
 from ...image import resample
 from ...image.canvas import Canvas
+from ...lift.lift import FEATHER_PIXELS
 from . import framing
 from .steering import ARRIVAL_CELLS, Grid
 
@@ -112,7 +113,7 @@ class Planner:
             allowed = self.edit.mask.coverage(directions) > 0
             if not self.settings.warp_first:
                 return allowed
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (self.cell + 1, self.cell + 1))
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FEATHER_PIXELS + 1,) * 2)
         editable = cv2.dilate((repaint > 0.05).astype(np.uint8), disc) > 0
         for handle, target in zip(self.handles[drags], self.targets[drags], strict=True):
             reach = self._reach(float(angle_between(handle, target)), view.pixel_angle)

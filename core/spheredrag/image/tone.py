@@ -33,7 +33,7 @@ class Tone:
         return cls(_MIDDLE_GREY / float(np.median(lit)) if lit.size else 1.0, shoulder=True)
 
     def showing(self, subject: Array) -> "Tone":
-        """Darkened by whole stops until this radiance, such as the sky round a sun, has contrast."""
+        """Darkened by whole stops until this radiance, say the sky round a sun, has contrast."""
         if not self.shoulder or not subject.size:
             return self
         bright = float(np.percentile(luminance(subject), 85)) * self.exposure

@@ -97,7 +97,11 @@ class _Fit:
             self.alike = cv2.erode(self.alike, np.ones((5, 5), np.uint8))
             self.cost += 0.02 * (1 - self.alike)
         differs = ramp(error, 0.015 + 0.25 * contrast, 0.03 + 0.4 * contrast)
-        self.shaded = self.source + differs[..., None] * residual
+        # In smooth parts only the shading is the model's to give, not its noise.
+        shading = cv2.GaussianBlur(differs[..., None] * residual * self.alike[..., None], (0, 0), 2)
+        shading /= cv2.GaussianBlur(self.alike, (0, 0), 2)[..., None] + 1e-3
+        at_edges = ramp(contrast, 0.02, 0.05)[..., None]
+        self.shaded = self.source + shading + at_edges * (differs[..., None] * residual - shading)
 
     def gain(self, tone: Tone) -> Array:
         new, old = (tone.radiance(np.clip(x, 0.05, _HIGHLIGHT)) for x in (self.shaded, self.source))

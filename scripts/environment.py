@@ -33,3 +33,7 @@ def run(*command: str | Path) -> None:
     """Run from the project's root, and end with the command's status if it fails."""
     if status := subprocess.run(command, cwd=ROOT, check=False).returncode:
         sys.exit(status)
+
+
+if __name__ == "__main__":
+    prepare()

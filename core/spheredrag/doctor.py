@@ -94,10 +94,9 @@ def _diffusion_model(name: str) -> Finding:
 
 
 def _selection_model() -> Finding:
-    from huggingface_hub import try_to_load_from_cache
+    from .selection import sam
 
-    name = "facebook/sam2.1-hiera-tiny"
-    if isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
-        return Finding("Selection model", name)
+    if sam.is_installed():
+        return Finding("Selection model", sam.MODEL)
     remedy = "It downloads (150 MB) when you first move an object while online."
-    return Finding("Selection model", f"{name} is not installed", remedy)
+    return Finding("Selection model", f"{sam.MODEL} is not installed", remedy)

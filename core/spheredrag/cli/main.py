@@ -8,10 +8,11 @@ import typer
 
 from .. import __version__
 from ..errors import SphereDragError
-from . import doctor, download, edit
+from . import bench, doctor, download, edit
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("edit")(edit.command)
+app.command("bench")(bench.command)
 app.command("download")(download.command)
 app.command("doctor")(doctor.command)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import SphereDragError
 from ..geometry.sphere import Array, Direction, arc, as_direction, distance_to_arc, dot, unit
@@ -128,11 +129,11 @@ class Area:
         return values
 
 
-def occupied_span(occupied: Array, wraps: bool) -> tuple[int, int]:
+def occupied_span(occupied: ArrayLike, wraps: bool) -> tuple[int, int]:
     """The start and length of the shortest run that holds every true entry."""
-    indices = np.flatnonzero(occupied)
-    if not wraps or len(indices) == len(occupied):
+    indices, size = np.flatnonzero(occupied), np.size(occupied)
+    if not wraps or len(indices) == size:
         return int(indices[0]), int(indices[-1] - indices[0] + 1)
-    gaps = np.diff(indices, prepend=indices[-1] - len(occupied))
+    gaps = np.diff(indices, prepend=indices[-1] - size)
     widest = int(np.argmax(gaps))
-    return int(indices[widest]), int(len(occupied) - gaps[widest] + 1)
+    return int(indices[widest]), int(size - gaps[widest] + 1)

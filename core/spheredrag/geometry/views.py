@@ -163,6 +163,11 @@ class Window(View):
         return (self.width - 1) / 2 - left * scale + behind, (self.height - 1) / 2 - up * scale
 
 
+def pixel_grid(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+    """(height, width, 2), holding each pixel's own x and y."""
+    return np.dstack(np.meshgrid(np.arange(shape[1]), np.arange(shape[0]))).astype(dtype)
+
+
 def _rotate(vectors: Array, matrix: Array) -> Array:
     if np.array_equal(matrix, np.eye(3)):
         return vectors

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..geometry.sphere import Array, facing
-from ..geometry.views import View
+from ..geometry.views import View, pixel_grid
 from ..image.resample import interpolate
 
 Seed = tuple[Array, Array]
@@ -28,7 +28,7 @@ class Flow:
     def pull(self, image: Array) -> Array:
         if not self.offsets.any():
             return image
-        origins = _pixel_grid(image) + self.offsets
+        origins = pixel_grid(image.shape) + self.offsets
         return interpolate(image, origins[..., 0], origins[..., 1])
 
     def distortion(self) -> Array:
@@ -62,7 +62,7 @@ def candidate_flows(view: View, before: Array, after: Array, seeds: list[Seed]) 
 def _rigid(view: View, backward: Array) -> Flow:
     """The flow of a homography of directions, which is how a plane or a far thing moves."""
     origins = view.pixels(view.all_directions() @ backward.T.astype(np.float32))
-    offsets = np.stack(origins, axis=-1) - _pixel_grid(origins[0])
+    offsets = np.stack(origins, axis=-1) - pixel_grid(view.shape)
     if view.wraps:
         offsets[..., 0] -= np.rint(offsets[..., 0] / view.width) * view.width
     return Flow(np.clip(offsets, -view.width, view.width), _RIGID_PENALTY)
@@ -104,7 +104,3 @@ def _greys(first: Array, second: Array) -> list[Array]:
     greys = np.stack([first @ axis, second @ axis])
     scale = 255 / max(float(np.ptp(greys)), 1e-3)
     return list(np.rint((greys - greys.min()) * scale).astype(np.uint8))
-
-
-def _pixel_grid(image: Array) -> Array:
-    return np.stack(np.indices(image.shape[:2], dtype=np.float32)[::-1], axis=-1)

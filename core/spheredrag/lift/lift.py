@@ -76,13 +76,15 @@ class _Painter:
         for layer in layers.moved:
             weight = opacity * smoothly(layer.weight)
             if (chosen := np.flatnonzero(weight)).size:
-                origin = (np.stack([x[chosen], y[chosen]], -1) + smoothly(layer.offsets, chosen)).T
-                radiance = self.canvas.sample(view.directions(*origin)) * smoothly(
+                from_x, from_y = smoothly(layer.offsets, chosen).T + (x[chosen], y[chosen])
+                radiance = self.canvas.sample(view.directions(from_x, from_y)) * smoothly(
                     layer.gain, chosen
                 )
                 result[chosen] += weight[chosen, None] * radiance
                 places = rows[chosen], columns[chosen]
-                self.lights.arrive(*origin, radiance, weight[chosen], solid_angle[chosen], places)
+                self.lights.arrive(
+                    from_x, from_y, radiance, weight[chosen], solid_angle[chosen], places
+                )
         weight = opacity * smoothly(layers.invented_weight)
         if (chosen := np.flatnonzero(weight)).size:
             invented = self._invented(x[chosen], y[chosen], smoothly(self.donors, chosen))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,7 +56,10 @@ def refine(model: Model, start: Outcome, edit: Edit, progress: Progress) -> Outc
         handles[list(frame.drags)] = tracked[: len(frame.drags)]
     remaining = np.degrees(angle_between(handles, targets)).tolist()
     drags = tuple(map(DragReport, (drag.subject for drag in start.drags), remaining))
-    return Outcome(canvas, drags, start.notes, str(model.device), tuple(map(as_direction, handles)))
+    # The loop has since worked on those drags, and `remaining` tells how that went.
+    outdated = tuple(f"Drag {index + 1} falls" for frame in frames for index in frame.drags)
+    notes = tuple(note for note in start.notes if not note.startswith(outdated))
+    return Outcome(canvas, drags, notes, str(model.device), tuple(map(as_direction, handles)))
 
 
 def _check_supported(edit: Edit) -> None:
@@ -116,7 +120,7 @@ def _within_memory(
 @contextmanager
 def _repeatable() -> Iterator[None]:
     """The loop amplifies rounding, so the same seed needs kernels that add up in a fixed order."""
-    settings = torch.utils.deterministic
+    settings: Any = torch.utils.deterministic
     before = torch.are_deterministic_algorithms_enabled(), settings.fill_uninitialized_memory
     torch.use_deterministic_algorithms(True)
     settings.fill_uninitialized_memory = False

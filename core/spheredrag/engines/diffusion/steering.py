@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...geometry.sphere import Array, angle_between, dot, tangent_towards, unit
-from ...geometry.views import View
+from ...geometry.views import View, pixel_grid
 
 ARRIVAL_CELLS = 2
 WIDEST_SEARCH = 6
@@ -31,8 +31,7 @@ class Grid:
         return 2 * self.view.pixel_angle
 
     def all_cells(self) -> Array:
-        """(height, width, 2), holding each cell's own x and y."""
-        return np.stack(np.indices(self.shape, dtype=np.float64)[::-1], axis=-1)
+        return pixel_grid(self.shape, np.float64)
 
     def directions(self, cells: Array) -> Array:
         return self.view.directions(2 * cells[..., 0] + 0.5, 2 * cells[..., 1] + 0.5)

@@ -21,7 +21,7 @@ PYTHON_OF_BPY = {"4.5.18": "3.11", "4.2.23": "3.11", "5.3.1": "3.13"}
 MAIN_BPY = "4.5.18"
 CHROOT = CACHE / "debian-13"
 """Debian 12's own Blender is older than the add-on supports. Debian 13's is 4.3."""
-SCREEN = 1400, 860
+SCREEN = 1200, 760
 
 _BPY_LIBRARIES = "libegl1 libgl1 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
 _WINDOW_PACKAGES = (

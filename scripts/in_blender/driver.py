@@ -1,6 +1,7 @@
 """Use Blender's window as a person does, with simulated events.
 
-A script is a generator, which a timer steps. It yields to let Blender handle events and draw.
+A script is a generator, which a timer steps. It yields to let Blender handle events and draw,
+optionally with the seconds to wait.
 """
 
 import os
@@ -17,7 +18,7 @@ from mathutils import Vector
 
 from . import stage
 
-Script = Iterator[None]
+Script = Iterator[float | None]
 Pixel = tuple[int, int]
 
 FOLDER = Path(os.environ["SCRIPT_FOLDER"])
@@ -35,19 +36,21 @@ def run(script: Script) -> None:
 
     def step() -> float | None:
         try:
-            next(steps)
-            return 0.001
+            # While it simulates events Blender never sleeps, and would take a core from the worker.
+            time.sleep(next(steps) or 0)
+            return 0
         except StopIteration:
             print("SCRIPT FINISHED")
         except Exception:
             traceback.print_exc()
-        with in_viewport():
+        with bpy.context.temp_override(window=window()):
             bpy.ops.wm.quit_blender()
         return None
 
     view = bpy.context.preferences.view
     view.show_splash, view.show_tooltips, view.smooth_view = False, False, 0
     view.use_save_prompt = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
     steps = whole()
     bpy.app.timers.register(step, first_interval=0.2, persistent=True)
 
@@ -77,12 +80,17 @@ def frames(count: int = 2) -> Script:
         yield
 
 
+def pause(seconds: float) -> Script:
+    end = time.monotonic() + seconds
+    yield from until(lambda: time.monotonic() > end, seconds + 1)
+
+
 def until(condition: Callable[[], Any], seconds: float = 120) -> Script:
     deadline = time.monotonic() + seconds
     while not condition():
         notice = stage.addon("session.notices").latest
         assert time.monotonic() < deadline, f"Waited in vain. The last notice: {notice}"
-        yield
+        yield 0.02
 
 
 def settled() -> Script:
@@ -123,7 +131,7 @@ def click(pixel: Pixel, **modifiers: bool) -> Script:
 def hold(start: Pixel, end: Pixel, button: str = "LEFTMOUSE", **modifiers: bool) -> Script:
     yield from move(start)
     yield from event(button, "PRESS", **modifiers)
-    yield from move(end, 5, **modifiers)
+    yield from move(end, 3, **modifiers)
 
 
 def release(button: str = "LEFTMOUSE") -> Script:
@@ -135,7 +143,7 @@ def drag(start: Pixel, end: Pixel, button: str = "LEFTMOUSE", **modifiers: bool)
     yield from release(button)
 
 
-def find_button(command: str, across: float = 0.35) -> Generator[None, None, Pixel]:
+def find_button(command: str, across: float = 0.35) -> Generator[float | None, None, Pixel]:
     """Run the mouse down the sidebar until it is over the button that calls `command`."""
     sidebar = region("UI")
     for y in range(sidebar.y + sidebar.height - 34, sidebar.y, -16):
@@ -187,7 +195,7 @@ def use_tool(name: str) -> Script:
 
 def new_scene(panorama: Path | None, turn_deg: float = 0) -> Script:
     """A new file, with the sidebar open on SphereDrag's tab."""
-    with in_viewport():
+    with bpy.context.temp_override(window=window()):
         bpy.ops.wm.read_homefile(use_factory_startup=True)
     yield from frames(3)
     with in_viewport():
@@ -199,13 +207,15 @@ def new_scene(panorama: Path | None, turn_deg: float = 0) -> Script:
 
 def open_sidebar() -> Script:
     space().show_region_ui = True
+    overlay = space().overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_cursor = False
     yield from frames(4)
     region("UI").active_panel_category = "SphereDrag"
     area().tag_redraw()
     yield from move(middle())
 
 
-def screenshot(name: str) -> Generator[None, None, Path]:
+def screenshot(name: str) -> Generator[float | None, None, Path]:
     """Blender's own screenshot is black on a virtual screen."""
     yield from frames(4)
     path = FOLDER / f"{name}.png"

@@ -89,6 +89,7 @@ def render(width: int, height: int, samples: int = 4) -> Any:
     """Linear RGB from Cycles through the scene's camera, with the top row first."""
     scene = bpy.context.scene
     scene.render.engine = "CYCLES"
+    scene.world.cycles.sampling_method = "NONE"  # Its importance map would take the most time.
     scene.cycles.samples, scene.cycles.use_denoising = samples, False
     scene.render.resolution_x, scene.render.resolution_y = width, height
     scene.render.image_settings.file_format = "OPEN_EXR"

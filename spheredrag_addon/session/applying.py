@@ -49,7 +49,7 @@ def apply(world: bpy.types.World, edit: Edit) -> None:
 
     def deliver(applied: protocol.Applied) -> str:
         world = find_world()
-        lamps = history.record(world, applied, edit, label)
+        lamps = history.record(world, Path(applied.path), edit, label)
         draft.clear(world)
         with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
             bpy.ops.ed.undo_push(message=f"SphereDrag: {label}")

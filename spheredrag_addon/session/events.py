@@ -1,7 +1,7 @@
 """The timer that drives all background work, and what happens on load, save and render."""
 
+import time
 import traceback
-from collections.abc import Hashable
 
 import bpy
 from bpy.app import handlers
@@ -12,7 +12,8 @@ from . import applying, gesture, notices, previews, setup, worker
 from .options import active_tool, redraw
 
 _BUSY_INTERVAL, _IDLE_INTERVAL = 0.02, 0.1
-_last_drawn: Hashable = None
+_PROGRESS_INTERVAL = 0.15
+_last_drawn: object = None
 
 
 def tick() -> float:
@@ -48,9 +49,10 @@ def _work() -> None:
     applying.advance(may_deliver=not (is_transforming or bpy.app.is_job_running("RENDER")))
 
     window = next((window for window in windows if _is_editing(window)), None)
-    if window is None:
+    if window is None or applying.current or setup.current:
+        gesture.hovered = None
         status.clear()
-    elif not (applying.current or setup.current):
+    else:
         look.refresh(window.scene)
         previews.sync(window.scene.world)
 
@@ -60,11 +62,12 @@ def _is_editing(window: bpy.types.Window) -> bool:
     return bool(active_tool(window.workspace, active.mode if active else "OBJECT"))
 
 
-def _what_is_drawn() -> Hashable:
+def _what_is_drawn() -> object:
     job = applying.current.job if applying.current else previews.active_job()
     known = previews.known
-    steps = job and job.step, setup.current and setup.current.step
-    return steps, notices.latest, known.picture, known.fill, id(known.things), id(look.table)
+    # Progress comes far more often than it is worth redrawing a heavy scene for.
+    steps = (job or setup.current) and time.monotonic() // _PROGRESS_INTERVAL
+    return steps, notices.latest, known.picture, known.fill, list(known.things), id(look.table)
 
 
 @handlers.persistent

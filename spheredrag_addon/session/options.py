@@ -41,7 +41,7 @@ class Options(bpy.types.PropertyGroup):
         min=math.radians(0.3),
         max=math.radians(30),
         step=20,
-        precision=1,
+        precision=2,
     )
     apply_highlight: BoolProperty(
         name="Apply on Release",

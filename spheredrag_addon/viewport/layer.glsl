@@ -10,7 +10,14 @@ vec2 place(vec3 direction, vec4 box, ivec2 size)
                  0.5 - atan(direction.z, length(direction.xy)) / PI);
   uv.x = fract(uv.x - box.x - box.z / 2.0 + 0.5) - 0.5 + box.z / 2.0;
   uv.y -= box.y;
-  return uv / box.zw * vec2(size) - 0.5;
+  return uv / max(box.zw, vec2(1e-6)) * vec2(size) - 0.5;
+}
+
+bool is_near(sampler2D source, vec3 direction, vec4 box)
+{
+  vec2 size = vec2(textureSize(source, 0));
+  vec2 texel = place(direction, box, ivec2(size));
+  return box.z > 0.0 && all(lessThan(abs(texel - size / 2.0), size / 2.0 + 2.5));
 }
 
 /* Zero outside the rectangle. */
@@ -98,6 +105,13 @@ void main()
   float apart = acos(clamp(dot(here, layer.reach.xyz), -1.0, 1.0));
   float share = layer.reach.w > 0.0 ? 1.0 - smoothstep(0.0, layer.reach.w, apart) : 1.0;
   vec3 source = mix(here, normalize((layer.backward * vec4(here, 0.0)).xyz), share);
+
+  /* Most layers are small. Two texels of margin keep the derivatives below well defined. */
+  bool has_matte = is_near(matte, source, layer.matte_box);
+  bool has_picture = is_near(picture, source, layer.picture_box);
+  if (opacity * share == 0.0 || !(is_picture ? has_matte && has_picture : has_matte || has_picture)) {
+    discard;
+  }
   float covered = value(matte, source, layer.matte_box);
 
   if (is_picture) {

@@ -36,7 +36,8 @@ class Raster:
     box: Box = WHOLE
 
 
-EVERYWHERE, NOWHERE = (Raster(np.full((1, 1), value, np.float32)) for value in (1, 0))
+EVERYWHERE = Raster(np.ones((1, 1), np.float32))
+NOWHERE = Raster(np.zeros((1, 1), np.float32), (0, 0, 0, 0))
 
 
 @dataclass(frozen=True, eq=False)

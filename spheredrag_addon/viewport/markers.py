@@ -1,6 +1,7 @@
 """Handles, targets, pins and the arcs between them, drawn over everything else."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import blf
 import bpy
@@ -27,6 +28,8 @@ _COLORS: dict[str, Color] = {
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _DIAMOND = _CIRCLE[::12]
+_RADII = {"handle": (0, 4.8), "target": (7, 9.5), "pins": (0, 7)}
+_FEATHER = np.array([-0.5, 0.5, -0.5, 0.5])
 _GRAB_DISTANCE = 12
 
 
@@ -62,7 +65,8 @@ def draw(
     if tracked:
         pixels, is_visible = projection.pixels(tracked)
         for pixel in pixels[is_visible]:
-            _disc(pixel, _CIRCLE * 4.5, WHITE)
+            _ring(pixel, 0, 6, _SHADOW)
+            _ring(pixel, 0, 4.8, WHITE)
 
 
 def draw_trail(start: Pixel, end: Pixel) -> None:
@@ -93,38 +97,49 @@ def _draw_arrow(pixels: Array, is_visible: Array) -> None:
     gap = np.linalg.norm(pixels - pixels[-1], axis=1)
     if is_visible[-1] and gap[0] > 30 * _scale():
         # The shaft ends at the target's ring, which leaves the target itself in sight.
-        tail = int(np.flatnonzero(gap > 12 * _scale())[-1])
+        tail = int(np.flatnonzero(gap > 13 * _scale())[-1])
         ahead = unit(pixels[-1] - pixels[tail]) * _scale()
-        tip, side = pixels[-1] - 10 * ahead, ahead[::-1] * (4, -4)
+        tip, side = pixels[-1] - 11.5 * ahead, ahead[::-1] * (4, -4)
         head = [pixels[tail], tip, tip, tip - 8 * ahead + side, tip, tip - 8 * ahead - side]
         segments = np.concatenate([_segments(pixels[: tail + 1], is_visible[: tail + 1]), head])
     _outlined(segments, WHITE, 1.6)
 
 
 def _draw_marker(grip: Grip, pixel: Array, is_hovered: bool, is_numbered: bool) -> None:
-    color, size = _COLORS[grip.part], 1.25 if is_hovered else 1
-    if grip.part == "target":
-        _outlined(_segments(pixel + _CIRCLE * 8 * size * _scale()), color, 2.4 * size)
-    elif grip.part == "handle":
-        _disc(pixel, _CIRCLE * 4.5 * size, color)
-        if is_numbered:
-            text(str(grip.index + 1), *(pixel + 9 * _scale()))
-    elif grip.part == "pins":
-        _disc(pixel, _DIAMOND * 6 * size, color)
+    color, size = _COLORS[grip.part], 1.2 if is_hovered else 1
+    if is_hovered:
+        _ring(pixel, 0, 15, (1, 1, 1, 0.3))
+    if grip.part in _RADII:
+        inner, outer = (radius * size for radius in _RADII[grip.part])
+        outline = _DIAMOND if grip.part == "pins" else _CIRCLE
+        _ring(pixel, inner - 1, outer + 1.2, _SHADOW, outline)
+        _ring(pixel, inner, outer, color, outline)
     else:
         strokes = _DIAMOND[[0, 2, 1, 3] if grip.part == "include" else [0, 2]]
         _outlined(pixel + strokes * 6 * size * _scale(), color, 2.4)
-    if is_hovered:
-        _lines(_segments(pixel + _CIRCLE * 14 * _scale()), (1, 1, 1, 0.8), 1)
+    if is_numbered and grip.part == "handle":
+        text(str(grip.index + 1), *(pixel + 9 * _scale()))
 
 
-def _disc(centre: Array, outline: Array, color: Color) -> None:
-    rim = centre + outline * _scale()
-    _outlined(_segments(rim), color, 1.2)
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    shader.uniform_float("color", color)
-    fan = [(0, index, index + 1) for index in range(1, len(rim) - 2)]
-    batch_for_shader(shader, "TRIS", {"pos": _spatial(rim)}, indices=fan).draw(shader)
+def _ring(
+    centre: Array, inner: float, outer: float, color: Color, outline: Array = _CIRCLE
+) -> None:
+    """A disc if it has no inner radius. Its edges fade out over a pixel, for want of smoothing."""
+    radii = np.maximum(np.array([inner, inner, outer, outer]) * _scale() + _FEATHER, 0)
+    corners = centre + radii[:, None, None] * outline
+    colors = np.full((4, len(outline), 4), color, np.float32)
+    colors[[0, 3] if inner > 0 else 3, :, 3] = 0
+    content = {"pos": _spatial(corners.reshape(-1, 2)), "color": colors.reshape(-1, 4)}
+    gpu.state.blend_set("ALPHA")
+    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
+    batch_for_shader(shader, "TRIS", content, indices=_bands(len(outline))).draw(shader)
+
+
+@cache
+def _bands(count: int) -> Array:
+    """The triangles between four concentric outlines of so many points."""
+    first = np.arange(4 * count, dtype=np.int32).reshape(4, count)[:-1, :-1].reshape(-1, 1)
+    return (first + np.array([0, 1, count, 1, count + 1, count], np.int32)).reshape(-1, 3)
 
 
 def _segments(pixels: Array, is_visible: Array | None = None) -> Array:

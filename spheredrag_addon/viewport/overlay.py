@@ -23,8 +23,9 @@ from .painting import Painting
 from .projection import Projection, free_span
 
 _SELECTED = (1, 0.62, 0.16)
-_MASKED = (0.3, 0.85, 0.75, 0.07)
+_MASKED = (0.3, 0.85, 0.75, 0.05)
 _STRETCH_REACH = 2.5
+_LEEWAY = 8
 
 _selection, _mask = Painting(), Painting()
 _handles: list[Any] = []
@@ -46,7 +47,7 @@ class Scene:
 
 
 def register() -> None:
-    for function, stage in ((draw_sphere, "POST_VIEW"), (draw_markers, "POST_PIXEL")):
+    for function, stage in ((draw_behind, "POST_VIEW"), (draw_in_front, "POST_PIXEL")):
         _handles.append(bpy.types.SpaceView3D.draw_handler_add(function, (), "WINDOW", stage))
 
 
@@ -56,28 +57,33 @@ def unregister() -> None:
     layers.free()
 
 
-def draw_sphere() -> None:
-    context = bpy.context
-    if (scene := _visible_scene(context)) is None:
-        return
-    picture = previews.known.picture
-    exposure, stack = 1.0, []
-    if picture and (scene.projection.is_globe or not _shows_world(context)):
-        exposure, stack = picture.facts.exposure, [Layer(Raster(picture.texels))]
-    elif picture:
-        exposure = scene.texture.strength * 2**context.scene.view_settings.exposure
-    if picture:
+def draw_behind() -> None:
+    if (scene := _visible_scene(bpy.context)) and not scene.projection.is_globe:
+        _draw_sphere(bpy.context, scene)
+
+
+def _draw_sphere(context: bpy.types.Context, scene: Scene) -> None:
+    exposure = scene.texture.strength * 2**context.scene.view_settings.exposure
+    stack = []
+    if picture := previews.known.picture:
+        if scene.projection.is_globe or not _shows_world(context):
+            # As bright as it renders, unless that is too dark or too bright to work on.
+            comfortable = picture.facts.exposure
+            exposure = min(max(exposure, comfortable / _LEEWAY), comfortable * _LEEWAY)
+            stack.append(Layer(Raster(picture.texels)))
         stack += _moved_content(scene.edit, picture, is_over_backdrop=bool(stack))
     if context.space_data.overlay.show_overlays:
         stack += _areas(scene.edit)
     layers.draw(stack, scene.projection, exposure)
 
 
-def draw_markers() -> None:
+def draw_in_front() -> None:
     context = bpy.context
     if not active_tool(context.workspace, context.mode):
         return
     scene = _visible_scene(context)
+    if scene and scene.projection.is_globe:
+        _draw_sphere(context, scene)
     if scene and context.space_data.overlay.show_overlays:
         if gesture.current and gesture.current.trail:
             markers.draw_trail(*gesture.current.trail)
@@ -135,7 +141,7 @@ def _areas(edit: Edit) -> Iterator[Layer]:
         yield Layer(_mask.raster, EVERYWHERE if mask[0].erase else NOWHERE, _MASKED)
     # Once the gap is filled, only an outline marks it, so that the fill can be judged.
     is_filled = previews.known.fill and previews.known.fill.edit == edit
-    tint = (*_SELECTED, 0.0 if is_filled else 0.16)
+    tint = (*_SELECTED, 0.0 if is_filled else 0.06)
     mattes = [_raster(thing.bitmap) for thing, _ in previews.things_of(edit) if thing.bitmap]
     for matte in mattes or [NOWHERE] * bool(selection):
         yield Layer(_selection.raster, matte, tint)

@@ -1,4 +1,4 @@
-"""Brush strokes as a raster, drawn piece by piece with the core's own test of what they cover."""
+"""Brush strokes as a raster, drawn piece by piece with the core's own measure of distance."""
 
 import math
 import time
@@ -8,7 +8,13 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.spheredrag.data.area import Stroke
-from ...core.spheredrag.geometry.sphere import Array, Direction, angle_between, unit
+from ...core.spheredrag.geometry.sphere import (
+    Array,
+    Direction,
+    angle_between,
+    distance_to_arc,
+    unit,
+)
 from ...core.spheredrag.geometry.views import Equirect
 from .layers import NOWHERE, Raster
 
@@ -46,12 +52,18 @@ class Painting:
 
 
 def _draw(values: Array, start: Direction, end: Direction, radius_deg: float, erase: bool) -> None:
-    reach = math.radians(radius_deg) + float(angle_between(start, end)) / 2
-    box = _GRID.around(unit(np.add(start, end)), reach)
+    radius, edge = math.radians(radius_deg), 2 * _GRID.pixel_angle
+    box = _GRID.around(
+        unit(np.add(start, end)), radius + edge + float(angle_between(start, end)) / 2
+    )
     rows = slice(box.top, box.top + box.height)
     columns = np.arange(box.left, box.left + box.width) % _GRID.width
-    covered = Stroke((start, end), radius_deg).covers(_directions()[rows].take(columns, axis=1))
-    values[rows, columns] = np.where(covered, -1 if erase else 1, values[rows, columns])
+    distance = distance_to_arc(_directions()[rows].take(columns, axis=1), start, end)
+    # A soft edge, at half height where the stroke ends, gives the shader a smooth outline.
+    cover = np.clip((radius - distance) / edge + 0.5, 0, 1)
+    sign = -1 if erase else 1
+    below = sign * values[rows, columns]
+    values[rows, columns] = sign * np.maximum(below, np.where(below < 0, 2 * cover - 1, cover))
 
 
 @cache

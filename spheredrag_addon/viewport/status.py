@@ -1,5 +1,6 @@
 """Words that guide the artist: key hints in the status bar, and a caption in the viewport."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,7 +53,7 @@ def caption(context: bpy.types.Context) -> tuple[str, bool]:
     except SphereDragError as error:
         return str(error).partition(". ")[0], True
     if notices.latest and notices.latest.is_error:
-        return notices.latest.text.partition(". ")[0], True
+        return textwrap.shorten(notices.latest.text.partition(". ")[0], 80, placeholder="…"), True
     if job := previews.active_job():
         return (
             "Preparing the preview…" if job.step.stage == "Starting" else f"{job.step.stage}…"

@@ -6,7 +6,6 @@ import bpy
 import numpy as np
 
 from ...core.spheredrag.data.edit import Edit
-from ...core.spheredrag.data.protocol import Applied
 from ...core.spheredrag.errors import SphereDragError
 from . import images, storage, suns, textures
 from .state import HistoryStep, state_of
@@ -24,20 +23,19 @@ def shown_index(world: bpy.types.World) -> int:
     return next((i for i, step in enumerate(state_of(world).steps) if step.image == image), -1)
 
 
-def record(world: bpy.types.World, applied: Applied, edit: Edit, label: str) -> list[str]:
+def record(world: bpy.types.World, result: Path, edit: Edit, label: str) -> list[str]:
     """Keep a result as a new step and show it. Returns the names of the lamps that followed."""
     state, texture = state_of(world), textures.edited(world)
     source, original = texture.image, textures.original_of(world, texture.image)
     if step_of(world, source) is None:
         first = state.steps.add()
         first.name, first.image, first.original = "Original", source, source
-    result = Path(applied.path)
-    number = sum(step.original == original for step in state.steps)
+    number = 1 + max(step.number for step in state.steps if step.original == original)
     path = storage.results_folder() / storage.result_name(original, number, result.suffix)
     path.parent.mkdir(parents=True, exist_ok=True)
-    image = images.load_result(result.replace(path), source, applied.is_encoded_alike)
+    image = images.load_result(result.replace(path), source)
     step = state.steps.add()
-    step.name, step.edit = f"{number}. {label}", edit.to_json()
+    step.name, step.number, step.edit = f"{number}. {label}", number, edit.to_json()
     step.image, step.parent, step.original = image, source, original
 
     parent = step_of(world, source)

@@ -46,11 +46,11 @@ def forget_painting() -> None:
             _discard(key)
 
 
-def load_result(path: Path, source: bpy.types.Image, is_encoded_alike: bool) -> bpy.types.Image:
+def load_result(path: Path, source: bpy.types.Image) -> bpy.types.Image:
     """A new image, because Cycles ignores new pixels in an old one, and undo does too."""
     image = bpy.data.images.load(str(path))
     image.filepath_raw = storage.portable(path, bpy.data.filepath)
-    if is_encoded_alike and not _holds_linear_floats(source):
+    if not _holds_linear_floats(source):
         image.colorspace_settings.name = source.colorspace_settings.name
     image.alpha_mode = source.alpha_mode
     image.use_half_precision = source.use_half_precision

@@ -67,7 +67,7 @@ def _angles(point: str) -> Any:
         size=2,
         unit="ROTATION",
         step=50,
-        precision=1,
+        precision=3,
         options=set(),
         get=get,
         set=put,
@@ -106,6 +106,7 @@ class HistoryStep(bpy.types.PropertyGroup):
     image: PointerProperty(type=bpy.types.Image)
     parent: PointerProperty(type=bpy.types.Image)
     original: PointerProperty(type=bpy.types.Image)
+    number: IntProperty()
     edit: StringProperty()
     suns: CollectionProperty(type=SunAim)
 
@@ -145,7 +146,7 @@ class WorldState(bpy.types.PropertyGroup):
         min=math.radians(0.2),
         max=math.radians(179.9),
         step=100,
-        precision=1,
+        precision=3,
         options=set(),
     )
 

@@ -126,8 +126,6 @@ class Applied:
     path: str
     report: Report
     notes: tuple[str, ...]
-    is_encoded_alike: bool
-    """False where a JPEG's gain map has been unfolded into linear floats."""
 
 
 @dataclass(frozen=True)

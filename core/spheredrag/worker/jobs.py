@@ -60,7 +60,6 @@ def _preview(request: protocol.Preview, progress: Progress) -> protocol.Answer:
     loaded = sources.load(request.source, progress)
     subjects = understand(loaded.canvas, request.edit, progress)
     canvas = warp.run(loaded.draft, request.edit, progress, subjects).canvas
-    canvas = pipeline.confined(canvas, request.edit)
     grid, changed = canvas.grid, canvas.changed(canvas.grid)
     if not changed.any():
         return protocol.Done()
@@ -90,9 +89,7 @@ def _apply(request: protocol.Apply, progress: Progress) -> protocol.Applied:
     notes = write_panorama(file, result.canvas, path)
     if request.suffix is None:
         sources.keep(file, path)
-    if file.has_gain_map:
-        notes += ("The result has the full range of the JPEG's gain map, which Blender ignores.",)
-    return protocol.Applied(str(path), result.report, notes, not file.has_gain_map)
+    return protocol.Applied(str(path), result.report, notes)
 
 
 @run.register

@@ -8,6 +8,7 @@ import time
 import traceback
 from typing import BinaryIO, NoReturn
 
+from .. import memory
 from ..data import protocol
 from ..errors import Cancelled, SphereDragError
 from ..progress import Step
@@ -26,8 +27,8 @@ class Server:
         self._running: protocol.Request | None = None
 
     def serve(self) -> NoReturn:
-        threading.Thread(target=self._listen, daemon=True).start()
         self._send(0, protocol.Ready())
+        threading.Thread(target=self._listen, daemon=True).start()
         patience: float | None = None
         while True:
             try:
@@ -60,7 +61,8 @@ class Server:
             # Imported here, so that a damaged environment is reported like any other failure.
             from . import jobs
 
-            return jobs.run(request, progress)
+            with memory.explained():
+                return jobs.run(request, progress)
         except Cancelled:
             return protocol.Stopped()
         except Exception as error:
@@ -101,8 +103,6 @@ class Server:
 def _explain(error: Exception) -> str:
     if isinstance(error, SphereDragError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "Out of memory. Close other programs, or edit a smaller copy of the HDRI."
     cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
     if isinstance(error, ImportError):
         return f"A library does not load ({cause}). Press Repair in SphereDrag's preferences."

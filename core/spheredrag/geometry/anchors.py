@@ -17,7 +17,7 @@ KnownAnchor = Literal["sky", "standing", "flat", "wall"]
 
 MAX_GROWTH = 6.0
 """How many times nearer or farther a drag can bring a thing."""
-_GRAZING = np.sin(np.radians(1.5))
+_GRAZING, _EYE_LEVEL = np.sin(np.radians([1.5, 6]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,8 @@ def _standing_growth(start: float, end: float) -> float:
     """The handle keeps its height, unless it is so near eye level that this tells no distance."""
     if start * end <= 0:
         return 1.0
-    ratio = max(abs(end), _GRAZING) / max(abs(start), _GRAZING)
+    doubt = 4 * max(_EYE_LEVEL - min(abs(start), abs(end)), 0)
+    ratio = (abs(end) + doubt) / (abs(start) + doubt)
     return float(np.clip(ratio, 1 / MAX_GROWTH, MAX_GROWTH))
 
 

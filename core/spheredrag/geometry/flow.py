@@ -22,6 +22,12 @@ def smoothstep(values: Array, low: float = 0.0, high: float = 1.0) -> Array:
     return t * t * (3 - 2 * t)
 
 
+def arcs(starts: Array, ends: Array, steps: int) -> Array:
+    """Even steps along the great circle of each pair: (steps + 1, pairs, 3)."""
+    fractions = np.linspace(0, 1, steps + 1)
+    return np.stack([arc(*pair, fractions) for pair in zip(starts, ends, strict=True)], axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Flow:
     handles: Array
@@ -40,7 +46,7 @@ class Flow:
 
     def room(self) -> Array:
         """For each handle, the shortest distance over which the velocity round it changes."""
-        trial = self._paths(32)
+        trial = arcs(self.handles, self.targets, 32)
         room = np.full(len(self.handles), self.reach)
         if self.depth is not None:
             room = np.minimum(room, self.depth(trial).min(axis=0))
@@ -51,10 +57,7 @@ class Flow:
     def paths(self) -> Array:
         """Where each handle is at each step: (steps + 1, handles, 3)."""
         steps = (angle_between(self.handles, self.targets) / self.room()).max() / _STEP
-        return self._paths(int(np.clip(np.ceil(steps), 4, _MAX_STEPS)))
-
-    def _paths(self, steps: int) -> Array:
-        return arc(self.handles, self.targets, np.linspace(0, 1, steps + 1)[:, None])
+        return arcs(self.handles, self.targets, int(np.clip(np.ceil(steps), 4, _MAX_STEPS)))
 
     def _carry(self, directions: Array, paths: Array) -> Array:
         moving = angle_between(self.handles, self.targets) > 1e-9

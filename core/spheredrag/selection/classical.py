@@ -20,7 +20,7 @@ class ClassicalSegmenter:
     def propose(self, prompt: Prompt) -> list[Proposal]:
         inside, outside = self._dots(prompt.inside), self._dots(prompt.outside)
         if prompt.previous is not None:
-            guesses = [(prompt.previous > 0) & ~fields.grown(outside, 10) | fields.grown(inside, 8)]
+            guesses = [((prompt.previous > 0) | self._patch(inside)) & ~self._patch(outside)]
         elif prompt.box is not None:
             left, top, right, bottom = (max(round(side * self._scale), 0) for side in prompt.box)
             guesses = [np.zeros_like(inside)]
@@ -34,6 +34,15 @@ class ClassicalSegmenter:
         x, y = (points * self._scale).astype(int).clip(0, _SIDE - 1).T
         dots[y, x] = True
         return fields.grown(dots, 1.5)
+
+    def _patch(self, dots: Array) -> Array:
+        """The dots, and what adjoins them in much the same colour."""
+        patch = dots.copy()
+        count, labels = cv2.connectedComponents(dots.view(np.uint8))
+        for dot in (labels == label for label in range(1, count)):
+            gaps = np.linalg.norm(self._picture - self._picture[dot].mean(axis=0), axis=2)
+            patch |= fields.connected(gaps < 30, dot) & fields.grown(dot, 0.4 * _SIDE)
+        return patch
 
     def _cut(self, guess: Array, inside: Array, outside: Array) -> Proposal:
         labels = np.where(guess, cv2.GC_PR_FGD, cv2.GC_PR_BGD).astype(np.uint8)

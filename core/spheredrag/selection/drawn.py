@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.area import Area, Bitmap
 from ..geometry.charts import Cap, circles
-from ..geometry.sphere import Direction
+from ..geometry.sphere import Direction, as_direction
 from ..geometry.views import Equirect
 from ..image import fields, resample
 from ..image.sheet import Sheet
@@ -60,15 +60,26 @@ def touches(bitmap: Bitmap, point: Direction) -> bool:
     )
 
 
+def scattered_points(whole: Sheet) -> list[Direction]:
+    """A point on each part of a selection that lies a few degrees from the rest."""
+    step = max(1, int(np.radians(1) / whole.box.pixel_angle))
+    rows, columns = np.nonzero(whole.values)
+    coarse = np.zeros([side // step + 1 for side in whole.box.shape], bool)
+    coarse[rows // step, columns // step] = True
+    _, labels = cv2.connectedComponents(fields.grown(coarse, 2).view(np.uint8))
+    _, firsts = np.unique(labels[rows // step, columns // step], return_index=True)
+    return [as_direction(whole.box.directions(columns[i], rows[i])) for i in firsts]
+
+
 def pieces(whole: Sheet, handles: Sequence[Direction]) -> list[tuple[Sheet, list[int]]]:
     """Share a selection's separate pieces among the handles: each goes with the nearest.
 
-    The handles on one piece stay together. Without handles there is one share.
+    The handles on one piece stay together.
     """
     if not whole.values.any():
         return []
-    if len(handles) < 2:
-        return [(whole, list(range(len(handles))))]
+    if len(handles) == 1:
+        return [(whole, [0])]
     count, labels = cv2.connectedComponents((whole.values > 0).view(np.uint8))
     if whole.box.wraps:
         for left, right in np.unique(labels[:, [0, -1]], axis=0):
@@ -91,6 +102,9 @@ def pieces(whole: Sheet, handles: Sequence[Direction]) -> list[tuple[Sheet, list
     for home in dict.fromkeys(homes.tolist()):
         own = np.isin(labels, np.array(present)[owners == home])
         shares.append(
-            (Sheet(whole.box, whole.values * own), np.flatnonzero(homes == home).tolist())
+            (
+                regridded(Sheet(whole.box, whole.values * own).bitmap(), whole.box),
+                np.flatnonzero(homes == home).tolist(),
+            )
         )
     return shares

@@ -140,8 +140,7 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
     proposals = segmenter.propose(Prompt(click))
     look = _Look(window, segmenter, proposals[0])
     proposals = [_tidied(look, proposal, click) for proposal in proposals]
-    least_score = 0.2 if by_model else 0.5
-    crisp = [p for p in proposals if p.stability > 0.78 and p.score > least_score]
+    crisp = [p for p in proposals if p.is_convincing and (by_model or p.score > 0.5)]
     # What runs out of the window is a surface behind the thing, unless the model is sure of it.
     if things := [
         p for p in crisp if p.is_enclosed or p.score >= max(q.score for q in crisp) - 0.05
@@ -149,6 +148,10 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
         chosen = max(things, key=lambda proposal: proposal.area)
         if by_model and chosen.is_enclosed and abs(handle[2]) < 0.5:
             chosen = _frame_round(look, chosen, click) or chosen
+        # Thin limbs are faint at this size. The second look must not cut them off.
+        generous = _tidied(look, replace(chosen, logits=chosen.logits + 2.5), click)
+        if generous.is_enclosed and generous.area < 1.6 * chosen.area:
+            chosen = generous
         return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
     return replace(look, proposal=max(proposals, key=lambda p: p.score + p.stability))
 

@@ -1,9 +1,10 @@
 """Turn a coarse outline into coverage at the panorama's own resolution."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..geometry.charts import Cap
-
 from ..geometry.sphere import Array
 from ..geometry.views import Window
 from ..image import fields, resample
@@ -13,32 +14,25 @@ from ..image.sheet import Sheet
 
 def refine(canvas: Canvas, window: Window, logits: Array) -> Sheet:
     """Near the outline, a pixel's coverage is where its colour lies between the two sides'."""
-    cell = window.pixel_angle * window.width / len(logits)
-    x, y = (fields.contour(logits > 0).T + 0.5) * (window.width / len(logits)) - 0.5
-    cap = Cap.holding(window.directions(x, y)).grown(3 * cell + 6 * canvas.grid.pixel_angle)
+    scale = window.width / len(logits)
+    outline = window.directions(*(fields.contour(logits > 0).T + 0.5) * scale - 0.5)
+    band = float(np.clip(1.2 * scale * window.pixel_angle / canvas.grid.pixel_angle, 1.5, 12))
+    cap = Cap.holding(outline).grown(
+        scale * window.pixel_angle + (2 * band + 4) * canvas.grid.pixel_angle
+    )
     box = canvas.grid.around(cap.centre, cap.radius)
-    enlarged = np.where(
-        fields.border(window.shape), -8, fields.resized(logits.clip(-8, 8), window.shape)
+    cells = replace(window, width=len(logits), height=len(logits), focal=window.focal / scale)
+    closed = np.where(fields.border(logits.shape), -8, logits.clip(-8, 8)).astype(np.float32)
+    levels = np.vstack(
+        [
+            resample.look_up(closed, cells, strip.all_directions(), smooth=True)
+            for strip in resample.strips(box)
+        ]
     )
-    coarse = (
-        np.vstack(
-            [
-                resample.look_up(enlarged, window, strip.all_directions(), smooth=True)
-                for strip in resample.strips(box)
-            ]
-        )
-        > 0
-    )
-    if not coarse.any():
-        return Sheet(
-            box,
-            fields.grown(~fields.border(box.shape, min(box.shape) // 2 - 1), 0).astype(np.float32),
-        )
-    band = float(np.clip(1.2 * cell / box.pixel_angle, 1.5, 12))
+    coarse = levels >= min(1e-6, levels.max())
     at = fields.bounds(coarse, int(2 * band) + 4)
-    coarse = coarse[at]
-    box = box.crop(at[1].start, at[0].start, *coarse.shape[::-1])
-    return Sheet(box, _coverage(canvas.read(box), coarse, band))
+    box = box.crop(at[1].start, at[0].start, *coarse[at].shape[::-1])
+    return Sheet(box, _coverage(canvas.read(box), coarse[at], band))
 
 
 def _coverage(picture: Array, coarse: Array, band: float) -> Array:
@@ -55,7 +49,9 @@ def _coverage(picture: Array, coarse: Array, band: float) -> Array:
     mottle = ((picture - fields.blur_within(picture, outside, band + 1)) ** 2).sum(axis=2)
     noise = fields.spread(fields.blur_within(mottle, outside, band + 1), outside)
     trust = contrast / (contrast + 6 * noise + 1e-3 * (back**2).sum(axis=2) + 1e-12)
-    coverage = fields.mix(fields.blur(coarse, 0.6), by_color.clip(0, 1), trust)
+    coverage = fields.mix(
+        (2 * fields.blur(coarse, 1.1) - 0.5).clip(0, 1), by_color.clip(0, 1), trust
+    )
     coverage = np.where(inside, 1, np.where(outside, 0, (coverage * 1.16 - 0.08).clip(0, 1)))
     attached = fields.grown(fields.connected(coverage > 0.5, inside), 1.5)
     return (coverage * attached).astype(np.float32)

@@ -43,6 +43,13 @@ class Proposal:
         return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
 
     @property
+    def is_convincing(self) -> bool:
+        """The model scores a whole thing low when it hesitates between it and a part."""
+        return (
+            (self.stability > 0.78 and self.score > 0.2) or (self.stability > 0.65 and self.score > 0.4)
+        )
+
+    @property
     def is_enclosed(self) -> bool:
         return not (self.mask & fields.border(self.mask.shape)).any()
 

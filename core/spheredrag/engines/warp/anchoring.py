@@ -13,6 +13,7 @@ from ...image.sheet import Sheet
 from ...image.tone import Tone, luminance
 from .scenery import Scenery
 from .shadows import find_shadow
+from .surfaces import has_one_backdrop
 
 _LEVEL = np.sin(np.radians(2))
 
@@ -20,17 +21,21 @@ _LEVEL = np.sin(np.radians(2))
 def guess_anchor(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> KnownAnchor:
     heights = coverage.outline[:, 2]
     if heights.max() < -_LEVEL:
-        return (
-            "flat" if _lies_flat(coverage) and not _casts_shadow(canvas, coverage) else "standing"
-        )
+        is_flat = _lies_flat(coverage) and not _casts_shadow(canvas, coverage)
+        return "flat" if is_flat else "standing"
     if scenery.sky is not None:
         above, below = sky_around(canvas, coverage, scenery)
         if below > 0.5:
             return "sky"
-        return "wall" if above < 0.3 and heights.min() > 0 else "standing"
-    if heights.min() > 0.5 or (heights.min() > 0.2 and _lies_flat(coverage)):
+        if above >= 0.3 and not has_one_backdrop(canvas, coverage):
+            return "standing"
+    elif heights.min() > 0.5 or (heights.min() > 0.2 and _lies_flat(coverage)):
         return "flat"
-    return "standing" if heights.min() < -0.3 and heights.min() < -1.2 * heights.max() else "wall"
+    reaches_down = heights.min() < (-0.25 if scenery.sky is None else 0)
+    if reaches_down and not has_one_backdrop(canvas, coverage):
+        return "standing"
+    # With no line to tell of a wall, keeping its size and shape is the least that can go wrong.
+    return "sky" if _voted_turn(canvas, coverage) is None else "wall"
 
 
 def sky_around(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> tuple[float, float]:
@@ -78,7 +83,12 @@ def _lies_flat(coverage: Sheet) -> bool:
 
 
 def wall_normal(canvas: Canvas, coverage: Sheet) -> Direction:
-    """Level lines on a wall meet on the horizon, a quarter turn from its normal. They vote."""
+    longitude = to_angles(coverage.cap.centre)[0] + (_voted_turn(canvas, coverage) or 0.0)
+    return as_direction(from_angles(longitude, 0.0))
+
+
+def _voted_turn(canvas: Canvas, coverage: Sheet) -> float | None:
+    """How far the wall is turned from facing us. Its level lines meet on the horizon, and vote."""
     cap = coverage.cap
     window = Window.upright(cap.centre, float(np.clip(3.5 * cap.radius, 0.9, 2.0)), 384)
     radiance = canvas.render(window)
@@ -88,7 +98,7 @@ def wall_normal(canvas: Canvas, coverage: Sheet) -> Direction:
     facing_us = float(to_angles(cap.centre)[0])
     found = cv2.createLineSegmentDetector().detect(grey)[0]
     if found is None:
-        return as_direction(from_angles(facing_us, 0.0))
+        return None
     x, y = found.reshape(-1, 2, 2).T.astype(np.float64)
     starts, ends = window.directions(x, y)
     planes = np.cross(starts, ends)
@@ -102,5 +112,5 @@ def wall_normal(canvas: Canvas, coverage: Sheet) -> Direction:
     turns = np.radians(np.arange(-70, 70.1, 0.5))
     misses: Array = from_angles(facing_us + turns + np.pi / 2, 0.0) @ planes.T
     votes = np.exp(-((misses / 0.015) ** 2)) @ weights * np.cos(turns) ** 0.5
-    turn = turns[votes.argmax()] if votes.max() > (0.3 * min(cap.radius, 0.3) + 0.02) ** 2 else 0.0
-    return as_direction(from_angles(facing_us + turn, 0.0))
+    is_clear = votes.max() > (0.3 * min(cap.radius, 0.3) + 0.02) ** 2
+    return float(turns[votes.argmax()]) if is_clear else None

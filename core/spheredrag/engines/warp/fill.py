@@ -4,7 +4,7 @@ Pieces are chosen on a small picture, aligned on a medium one and copied at the 
 resolution. In log radiance, one smooth correction then takes the steps in tone out of every join.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -19,7 +19,7 @@ from ...image.canvas import Canvas
 from ...image.panorama import Slices
 from ...image.sheet import Sheet
 from .painting import paint
-from .quilting import FEATHER, quilt
+from .quilting import FEATHER, Pixel, quilt
 from .surfaces import Surface
 
 _ALIGNING_SCALE = 3
@@ -28,7 +28,7 @@ _SHARPENING = 0.35
 _LAMP = np.log(4)
 """What is this much brighter than nearly all of the hole's rim is never copied."""
 _TRUE_EDGE = 0.7
-"""A greater step in log radiance at the rim is another thing's edge, and must not bleed."""
+"""A greater step in log radiance at a join is another thing's edge, and must not bleed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def fill(
     avoid: Sequence[Sheet] = (),
 ) -> Canvas:
     """Replace every pixel where `hole` is not zero. Nothing is copied from the sheets in `avoid`."""
-    surface = Surface.around(hole, wall_normal)
+    surface = Surface.around(canvas, hole, wall_normal)
     chart, scale = surface.chart, surface.scale
     radiance = canvas.render(chart.scaled(min(_ALIGNING_SCALE, scale)))
     floor = 0.02 * float(np.median(radiance[::8, ::8])) + 1e-7
@@ -69,7 +69,7 @@ def fill(
     if not plan:
         plain = np.exp(fields.spread(small, ~missing)[at]) - floor
         return _lay(canvas, _part(chart, at), plain, fields.blur(covered, 0.7)[at], plain * 0)
-    pieces = [_piece(own, np.array(shift), small, medium, ~missing) for own, shift in plan]
+    pieces = list(_pieces(plan, small, medium, ~missing))
     lighting = (
         np.zeros((2, *small.shape), np.float32)
         if surface.is_distant
@@ -97,32 +97,44 @@ def _lamps(medium: Array, missing: Array) -> Array:
 def _lighting(small: Array, known: Array) -> Array:
     """The gentle slopes, down and across, of pools of light. They do not repeat as a pattern does."""
     slopes = np.array(np.gradient(fields.blur_within(small, known, 3.0), axis=(0, 1)))
-    steepness = cv2.dilate(np.abs(slopes).sum(axis=0).mean(axis=2), np.ones((7, 7), np.uint8))
+    steepness = cv2.dilate(np.abs(slopes).sum(axis=0).mean(axis=2), np.ones((17, 17), np.uint8))
     return slopes * fields.blur(smoothstep(steepness, 0.035, 0.015), 2.0)[..., None]
 
 
-def _piece(own: Array, shift: Array, small: Array, medium: Array, known: Array) -> _Piece:
-    """Match a piece's tone and its exact place to the known pixels beside it, if there are any."""
-    at = fields.bounds(own, FEATHER)
-    weights = cv2.GaussianBlur(
-        own[at].astype(np.float32), (3, 3), 0.7, borderType=cv2.BORDER_CONSTANT
-    )
-    around = fields.bounds(own, 6)
-    seen = known[around] & _cut(known, _scaled(around, 1, shift))
-    if seen.sum() < 12:
-        return _Piece(at, weights, shift, np.zeros(3, np.float32))
-    steps = small[around] - _cut(small, _scaled(around, 1, shift))
-    tone = np.median(steps[seen], axis=0).clip(-_TRUE_EDGE, _TRUE_EDGE)
-    if (scale := len(medium) // len(own)) > 1:
-        here = medium[_scaled(around, scale, np.zeros(2))][..., 1] - tone[1]
-        there = _cut(medium[..., 1], _scaled(around, scale, shift * scale, margin=scale - 1))
-        errors = cv2.matchTemplate(
-            there, here, cv2.TM_SQDIFF, mask=fields.resized(seen, here.shape)
+def _pieces(
+    plan: list[tuple[Array, Pixel]], small: Array, medium: Array, known: Array
+) -> Iterator[_Piece]:
+    """Match each piece's tone to what lies beside it, and its exact place to the known pixels."""
+    picture, laid = small.copy(), known.copy()
+    for own, offset in plan:
+        at, around, shift = fields.bounds(own, FEATHER), fields.bounds(own, 6), np.array(offset)
+        source, is_real = (_cut(image, _scaled(around, 1, shift)) for image in (small, known))
+        beside = laid[around] & is_real & fields.grown(own[around], 4)
+        tone = np.zeros(3, np.float32)
+        if beside.sum() >= 8:
+            steps = (picture[around] - source)[beside]
+            # Where an edge is out of line, the steps disagree and tell nothing about exposure.
+            lower, upper = np.quantile(steps, [0.3, 0.7], axis=0).astype(np.float32)
+            tone = np.clip(0, lower, upper) / (
+                1 + (np.abs(lower + upper).max() / 2 / _TRUE_EDGE) ** 6
+            )
+        picture[around][own[around]] = source[own[around]] + tone
+        laid |= own
+        scale, seen = len(medium) // len(small), known[around] & is_real
+        if scale > 1 and seen.sum() >= 12:
+            here = medium[_scaled(around, scale, 0 * shift)][..., 1] - float(tone[1])
+            there = _cut(medium[..., 1], _scaled(around, scale, shift * scale, margin=scale - 1))
+            errors = cv2.matchTemplate(
+                there, here, cv2.TM_SQDIFF, mask=fields.resized(seen, here.shape)
+            )
+            shift = (
+                shift
+                + (np.array(np.unravel_index(errors.argmin(), errors.shape)) - scale + 1) / scale
+            )
+        weights = cv2.GaussianBlur(
+            own[at].astype(np.float32), (3, 3), 0.7, borderType=cv2.BORDER_CONSTANT
         )
-        shift = (
-            shift + (np.array(np.unravel_index(errors.argmin(), errors.shape)) - scale + 1) / scale
-        )
-    return _Piece(at, weights, shift, tone)
+        yield _Piece(at, weights, shift, tone)
 
 
 def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> tuple[Array, Array]:
@@ -147,11 +159,11 @@ def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> t
     add_joins(at, 1 - cover[at], small[at])
     slopes += lighting * (1 - cover[..., None])
     heights = np.abs(steps).max(axis=-1) / (crossing + 1e-6)
-    limits = np.where(fields.grown(cover < 1, 1.5), _TRUE_EDGE, 3 * _TRUE_EDGE)
+
     # The sources' lighting goes, and the smoothest that fits the rim takes its place.
     own_lighting = np.array([fields.spread(part, cover == 0) for part in lighting])
     along_y, along_x = (
-        steps / (1 + (heights / limits) ** 6)[..., None]
+        steps / (1 + (heights / _TRUE_EDGE) ** 6)[..., None]
         + (own_lighting - slopes) * cover[..., None]
     )
     return cover[at], fields.integrate(along_x[at], along_y[at], cover[at] > 0)

@@ -42,10 +42,14 @@ class Likeness:
         fine = detail / (np.abs(detail) + 2 * grain)
         broad = 1.5 * edges / (np.abs(edges) + 6 * grain + 0.1)
 
-        roughness = 0.9 * np.log(fields.blur_within(np.abs(fine), known, 3.5) + 0.05)
+        energy = fields.blur_within(detail**2 + 0.3 * edges**2, known, 3.5)
+        roughness = 0.35 * np.log(energy + 0.3 * grain**2)
         color = fields.blur_within(picture, known, 2.0) @ _OPPONENTS
-        look = fields.spread(np.dstack([color, roughness]), known)
-        doubt = fields.spread(dot(color, color), known) - dot(look[..., :3], look[..., :3])
+        # An edge that meets the rim says nothing about the middle of the hole, so guess it calm.
+        calm = cv2.erode(np.where(known, roughness, roughness.max()), np.ones((7, 7), np.uint8))
+        guess = fields.spread(np.dstack([color, np.minimum(roughness, calm + 0.25)]), known)
+        look = np.where(known[..., None], np.dstack([color, roughness]), guess)
+        doubt = fields.spread(dot(color, color), known) - dot(guess[..., :3], guess[..., :3])
         certainty = (0.05 + 0.6 / (1 + np.maximum(doubt, 0) / 0.03)) * hole
 
         # A speck is lost in the blurred colour, and would be seen at once if it were doubled.

@@ -80,6 +80,8 @@ def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Arra
     basin = np.where(outside | others, 0, smooth - np.maximum(level, 0))
     basin = fields.flood(np.maximum(basin, 0), body)
     faintest = max(_FAINTEST, 1.5 * grain)
+    # On a mottled surface the basin spills early. Its depth still counts from the surface.
+    basin += level.clip(0, 2 * grain) * smoothstep(basin, 0, 3 * faintest)
     basin *= fields.connected(basin > 0.25 * faintest, (basin > 2 * faintest) & known)
     basin *= smoothstep(basin, 0.25 * faintest, faintest) * smoothstep(remoteness, 1, 0.8)
     if (basin[known] > 2 * faintest).sum() < 0.1 * size:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...data.edit import Edit
 from ...geometry.charts import Cap
-from ...geometry.flow import Flow, smoothstep
-from ...geometry.sphere import Array, Direction, angle_between, arc, unit
+from ...geometry.flow import Flow, arcs, smoothstep
+from ...geometry.sphere import Array, Direction, angle_between, unit
 from ...geometry.views import Equirect
 from ...image import fields
 from ...image.canvas import Canvas
@@ -27,7 +27,7 @@ def stretch(
             _REACH_PER_LENGTH * angle_between(handles, targets).max(), _LEAST_REACH, _MOST_REACH
         )
     )
-    paths = arc(handles, targets, np.linspace(0, 1, 65)[:, None])
+    paths = arcs(handles, targets, 64)
     # Walls stay upright in a stretch that keeps clear of the poles.
     if (to_pole := np.radians(87) - np.arcsin(np.abs(paths[..., 2]).max().clip(0, 1))) > reach / 2:
         reach = min(reach, float(to_pole))

@@ -20,6 +20,7 @@ from . import anchoring
 from .emitters import find_core
 from .scenery import Scenery
 
+_LARGEST = np.radians(88)
 _ANCHORED = {
     "sky": "a far object",
     "standing": "an object standing on the floor",
@@ -80,9 +81,7 @@ def understand(canvas: Canvas, edit: Edit, progress: Progress = silent) -> tuple
 
     if edit.mode == "stretch":
         subjects += [_stretch(index) for index in others]
-    elif (
-        (others or not edit.drags) and edit.selection and (edit.selection.bitmap or not edit.drags)
-    ):
+    elif edit.selection and ((edit.selection.bitmap and others) or not edit.drags):
         subjects += _given(canvas, edit, edit.selection, others, scenery)
     elif not edit.drags and edit.mode == "remove":
         raise SphereDragError("There is nothing to remove. Give a point on it, or a selection.")
@@ -138,8 +137,20 @@ def _given(
                 )
     if not whole.values.any():
         raise SphereDragError("The selection is empty. Paint the thing that moves white.")
-    for coverage, members in drawn.pieces(whole, [edit.drags[index].handle for index in drags]):
-        yield _object(canvas, edit, coverage, tuple(drags[member] for member in members), scenery)
+    handles = [edit.drags[index].handle for index in drags]
+    if edit.mode == "remove":
+        handles += drawn.scattered_points(whole)
+    for coverage, members in drawn.pieces(whole, handles):
+        if (
+            coverage.cap.radius > _LARGEST
+            or (coverage.values * coverage.box.solid_angles()).sum() > 2 * np.pi
+        ):
+            raise SphereDragError(
+                "The selection is too large for an object: it spans half of the sphere. Paint "
+                "only the thing itself white, or stretch it instead."
+            )
+        own = [drags[member] for member in members if member < len(drags)]
+        yield _object(canvas, edit, coverage, own, scenery)
 
 
 def _clicked(

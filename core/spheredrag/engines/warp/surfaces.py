@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from ...geometry.charts import Chart
-from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_angles
+from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_angles, unit
+from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 
 _SMALL_PIXELS = 180**2
@@ -28,8 +29,8 @@ class Surface:
     """No one plane: a view towards the horizon, where only things at one height are alike."""
 
     @classmethod
-    def around(cls, hole: Sheet, wall_normal: Direction | None) -> "Surface":
-        unit_chart, is_distant = _projection(hole, wall_normal)
+    def around(cls, canvas: Canvas, hole: Sheet, wall_normal: Direction | None) -> "Surface":
+        unit_chart, is_distant = _projection(canvas, hole, wall_normal)
         points = np.stack(unit_chart.pixels(hole.outline), axis=-1).clip(-8, 8)
         low, high = points.min(axis=0), points.max(axis=0)
         coarsest = np.linalg.norm(unit_chart.jacobian(*(low + high) / 2), axis=0).max()
@@ -56,7 +57,7 @@ class Surface:
         return np.log(self.chart.solid_angles(), dtype=np.float32)
 
 
-def _projection(hole: Sheet, wall_normal: Direction | None) -> tuple[Chart, bool]:
+def _projection(canvas: Canvas, hole: Sheet, wall_normal: Direction | None) -> tuple[Chart, bool]:
     outline = hole.outline
     longitude, latitude = to_angles(hole.cap.centre)
     level, sign = from_angles(longitude, 0.0), np.sign(latitude)
@@ -68,9 +69,19 @@ def _projection(hole: Sheet, wall_normal: Direction | None) -> tuple[Chart, bool
     if wall_normal is not None and (outline @ wall_normal).min() > 0.35:
         return chart(facing(wall_normal)), False
     # A floor begins just below the horizon, but walls reach far above it.
-    if heights.min() > max(0.2 if sign < 0 else 0.5, 0.38 * heights.max()):
+    if heights.min() > max(0.2 if sign < 0 else 0.5, 0.33 * heights.max()) and (
+        heights.min() > 0.45 or has_one_backdrop(canvas, hole)
+    ):
         forward, up = sign * np.array(UP), -sign * level
         return chart(np.column_stack([forward, np.cross(up, forward), up])), False
     if (outline @ level).min() > 0.6:
         return chart(facing(level)), True
     return chart(facing(hole.cap.centre), stereographic=True), bool(abs(latitude) < 1)
+
+
+def has_one_backdrop(canvas: Canvas, hole: Sheet) -> bool:
+    """Behind a chair there may be floor all round, or floor below and a wall above."""
+    outline = hole.outline[:: 1 + len(hole.outline) // 100]
+    rim = unit(outline + 0.1 * (outline - hole.cap.centre))
+    logs = np.log(canvas.sample(rim, 0.05 * hole.cap.radius) + 1e-6)
+    return bool(np.quantile(np.abs(logs - np.median(logs, axis=0)).max(axis=1), 0.75) < 0.5)

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+
+from spheredrag.data.edit import Drag, Edit, LightChange
+from spheredrag.engines.warp.subjects import are_lights
+from spheredrag.geometry.sphere import angle_between, unit
+from spheredrag.image.canvas import Canvas
+from spheredrag.image.panorama import Panorama, linear_to_srgb
+from support.traced import (
+    AREAS,
+    GRID,
+    RAYS,
+    area_of,
+    at,
+    changed,
+    degrees_from,
+    disc,
+    gravel,
+    sky,
+    stops,
+    sun,
+    warped,
+)
+
+SKY = sky()
+JOURNEYS = {
+    "plain": (at(20, 25), at(-60, 40)),
+    "over the seam": (at(179, 30), at(-140, 20)),
+    "onto the seam": (at(100, 20), at(180, 35)),
+    "from the zenith": (at(40, 89.6), at(-100, 25)),
+    "to the zenith": (at(0, 20), at(0, 90)),
+    "over the pole": (at(10, 70), at(-170, 65)),
+}
+
+
+def light_at(picture, backdrop, direction, radius_deg=25):
+    """The energy in each channel and the centre of what a picture adds to its backdrop."""
+    added = (picture - backdrop) * (AREAS * (degrees_from(direction) < radius_deg))[..., None]
+    return added.sum(axis=(0, 1)), unit(np.tensordot(added[..., 1], RAYS, 2))
+
+
+def spread_of(picture, direction):
+    """The light's standard deviations along its two axes, in degrees."""
+    near = degrees_from(direction) < 8
+    covariance = np.cov(RAYS[near].T, aweights=(picture[..., 1] * AREAS)[near])
+    return np.degrees(np.sqrt(np.linalg.eigvalsh(covariance)[1:]))
+
+
+@pytest.mark.parametrize("width_deg", [0.2, 1.0])
+@pytest.mark.parametrize("journey", JOURNEYS)
+def test_a_sun_lands_with_its_energy_and_leaves_plain_sky(journey, width_deg):
+    start, end = JOURNEYS[journey]
+    before = SKY + sun(start, width_deg, 8000 / width_deg**2)
+    after, report = warped(before, (start, end))
+    energy, centre = light_at(after, SKY, end)
+    assert report.drags[0].subject == "a light"
+    assert np.degrees(angle_between(centre, end)) < 0.3
+    assert energy == pytest.approx(light_at(before, SKY, start)[0], rel=0.02)
+    assert np.abs(stops(after, SKY + sun(end))[degrees_from(start) < 10]).max() < 0.15
+
+
+@pytest.mark.parametrize("journey", ["from the zenith", "to the zenith"])
+def test_a_sun_stays_round_at_any_latitude(journey):
+    start, end = JOURNEYS[journey]
+    before = SKY + sun(start, 1.5)
+    after, _ = warped(before, (start, end))
+    assert spread_of(after, end) == pytest.approx(spread_of(before, start), rel=0.04)
+
+
+@pytest.mark.parametrize("journey", JOURNEYS)
+def test_a_lamp_lands_with_its_energy_and_leaves_its_ceiling(journey):
+    start, end = JOURNEYS[journey]
+    room = gravel()
+    before = room + sun(start, 1.5, 200)
+    after, _ = warped(before, (start, end))
+    energy, centre = light_at(after, room, end)
+    assert np.degrees(angle_between(centre, end)) < 0.3
+    assert energy == pytest.approx(light_at(before, room, start)[0], rel=0.02)
+    assert abs(stops(after, room)[degrees_from(start) < 6].mean()) < 0.15
+
+
+def test_what_stands_before_the_sun_stays():
+    start = at(0, 12)
+    trunk = (np.abs(RAYS[..., 1] - 0.07) < 0.02) & (RAYS[..., 0] > 0) & (RAYS[..., 2] < 0.35)
+    before = np.where(trunk[..., None], np.float32(0.02), SKY + sun(start))
+    after, _ = warped(before, (start, at(120, 40)))
+    assert np.abs(stops(after, before)[trunk]).max() < 0.1
+    assert after[degrees_from(at(120, 40)) < 10].min() > SKY[:256].min()
+
+
+def test_strength_color_and_size_change_a_light_in_place():
+    place = at(-30, 40)
+    before = SKY + sun(place, 1.0)
+    after, _ = warped(before, (place, place), light=LightChange(0.5, (1, 2, 3), 2))
+    expected = light_at(before, SKY, place)[0] * [0.5, 1, 1.5]
+    assert light_at(after, SKY, place)[0] == pytest.approx(expected, rel=0.02)
+    assert spread_of(after, place) == pytest.approx(2 * spread_of(before, place), rel=0.05)
+
+
+def test_a_light_is_copied_and_removed():
+    start, end = at(0, 40), at(150, 30)
+    before = SKY + sun(start)
+    energy = light_at(before, SKY, start)[0]
+    copied, _ = warped(before, (start, end), mode="copy")
+    assert not changed(before, copied)[degrees_from(start) < 30].any()
+    assert light_at(copied, SKY, end)[0] == pytest.approx(energy, rel=0.02)
+    removed, _ = warped(before, (start, start), mode="remove")
+    assert np.abs(stops(removed, SKY)).max() < 0.15
+
+
+def test_a_glow_fades_out_before_the_edge_of_a_mask():
+    start, end = at(0, 40), at(8, 40)
+    before = SKY + sun(start)
+    after, _ = warped(before, (start, end), mask=disc(at(4, 40), 12))
+    angles = degrees_from(at(4, 40))
+    assert not changed(before, after)[angles > 12.01].any()
+    assert np.abs(stops(after, before)[angles > 11.5]).max() < 0.05
+    assert light_at(after, SKY, end)[0] == pytest.approx(light_at(before, SKY, start)[0], rel=0.02)
+
+
+def test_a_clipped_sun_in_a_photo_stays_white():
+    start, end = at(0, 40), at(120, 50)
+    photo = np.rint(255 * linear_to_srgb(np.minimum(0.4 * SKY + 0.3 * sun(start), 1))).astype("u1")
+    after, report = warped(photo, (start, end))
+    assert report.drags[0].subject == "a light"
+    assert after[degrees_from(end) < 1].min() >= 250
+    assert after[degrees_from(start) < 3][:, 0].max() < 120
+
+
+def test_only_what_shines_is_taken_for_a_light():
+    place, ball = at(0, 30), at(90, -30)
+    pixels = SKY + sun(place)
+    pixels[degrees_from(ball) < 5] = 0.9
+
+    def taken(*handles, **options):
+        drags = tuple(Drag(handle, at(50, 10)) for handle in handles)
+        return are_lights(Canvas(Panorama.of(pixels)), Edit(drags, **options))
+
+    assert taken(place)
+    assert taken(at(2, 31))
+    assert taken(place, selection=area_of(degrees_from(place) < 3))
+    assert taken(ball, subject="light")
+    assert not taken(ball)
+    assert not taken(place, ball)
+    assert not taken(at(20, 30))
+    assert not taken(place, subject="object")
+    assert not taken(place, mode="stretch")
+
+
+def test_a_sun_of_one_pixel_keeps_its_energy():
+    before = SKY.copy()
+    before[3, 700] = 1e6
+    start, end = GRID.directions(700.0, 3.0), at(10.1, 20.2)
+    after, _ = warped(before, (start, end))
+    energy, centre = light_at(after, SKY, end)
+    assert energy == pytest.approx(light_at(before, SKY, start)[0], rel=0.02)
+    assert np.degrees(angle_between(centre, end)) < 0.3

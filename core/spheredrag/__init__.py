@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from .errors import Cancelled, SphereDragError
+from .stopwatch import loading
 
 if TYPE_CHECKING:
     from .api import edit
@@ -14,7 +15,7 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> Any:
     # Blender imports this package for its data and geometry, and has none of the image libraries.
     if name == "edit":
-        from .api import edit
-
+        with loading():
+            from .api import edit
         return edit
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

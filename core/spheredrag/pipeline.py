@@ -16,7 +16,7 @@ from .image.panorama import Panorama
 from .image.resample import strips
 from .progress import Progress, silent
 from .runtime import Runtime
-from .stopwatch import Stopwatch, loading
+from .stopwatch import Stopwatch, loading, unreported_loading
 
 _HOLDERS_OF_MODELS = ("engines.diffusion.loading", "selection.sam")
 
@@ -45,7 +45,7 @@ def run(
     if edit.drags and not any(patch.changed.any() for patch in patches):
         notes += ("Nothing changed.",)
     preset = edit.preset if engine == "diffusion" else None
-    seconds = Seconds(stopwatch.loading, stopwatch.working)
+    seconds = Seconds(unreported_loading(), stopwatch.working)
     report = Report(engine, reason, preset, outcome.device, outcome.drags, notes, seconds)
     return Result(canvas.painted(*patches), report)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _loading_seconds: ContextVar[float] = ContextVar("loading_seconds", default=0.0)
+_reported_seconds: ContextVar[float] = ContextVar("reported_seconds", default=0.0)
 
 
 @contextmanager
@@ -16,6 +17,13 @@ def loading() -> Iterator[None]:
         yield
     finally:
         _loading_seconds.set(before + time.perf_counter() - start)
+
+
+def unreported_loading() -> float:
+    """The loading since the last call. An edit's report so includes the imports that led to it."""
+    seconds = _loading_seconds.get() - _reported_seconds.get()
+    _reported_seconds.set(_loading_seconds.get())
+    return seconds
 
 
 class Stopwatch:

@@ -73,7 +73,7 @@ def command(
     save_edit: Annotated[File, _file("Write the edit as JSON, to replay.")] = None,
 ) -> None:
     """Drag things across a panorama. X,Y are pixels of INPUT, from its top left."""
-    from ..stopwatch import Stopwatch, loading
+    from ..stopwatch import loading
 
     drags = [_drag(text) for text in drag or ()]
     pins, removals, included, excluded = (
@@ -85,7 +85,6 @@ def command(
         light=_given(strength=light_strength, color=color, size=light_size), preset=preset,
         lora=lora, ar=ar, gcta=gcta, ssrt=ssrt, strength=strength, prompt=prompt, seed=seed,
     )  # fmt: skip
-    imports = Stopwatch()
     with loading():
         from .. import api
         from .display import shown_progress
@@ -97,7 +96,7 @@ def command(
             save_region=save_region, save_edit=save_edit, progress=progress,
             model=model, device=device, float32=float32, **options | _settings(setting or []),
         )  # fmt: skip
-    _summarise(edited.report, output, imports.loading)
+    _summarise(edited.report, output)
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -128,7 +127,7 @@ def _settings(texts: list[str]) -> dict[str, Any]:
     return values
 
 
-def _summarise(report: "Report", output: Path, loading_seconds: float) -> None:
+def _summarise(report: "Report", output: Path) -> None:
     preset = f", preset {report.preset}, on {report.device}" if report.preset else ""
     print(f"Engine: {report.engine}{preset}, because {report.reason}.")
     for number, drag in enumerate(report.drags, 1):
@@ -137,4 +136,5 @@ def _summarise(report: "Report", output: Path, loading_seconds: float) -> None:
         print(f"Drag {number}: {drag.subject.rstrip('.')}.{short}")
     for note in report.notes:
         print(note)
-    print(f"Wrote {output} ({report.seconds.edit:.1f} s editing, {loading_seconds:.1f} s loading).")
+    seconds = report.seconds
+    print(f"Wrote {output} ({seconds.edit:.1f} s editing, {seconds.load:.1f} s loading).")

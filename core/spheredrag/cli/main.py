@@ -1,5 +1,6 @@
 """The commands, and how their failures become one line and an exit status."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -29,6 +30,9 @@ def _before_any_command(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows cannot hold every file name, and that is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = app(arguments, prog_name="spheredrag", standalone_mode=False) or 0
     except SphereDragError as error:

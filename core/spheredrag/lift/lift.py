@@ -76,7 +76,7 @@ class _Painter:
         for layer in layers.moved:
             weight = opacity * smoothly(layer.weight)
             if (chosen := np.flatnonzero(weight)).size:
-                from_x, from_y = smoothly(layer.offsets, chosen).T + (x[chosen], y[chosen])
+                from_x, from_y = smoothly(layer.offsets, chosen).T + np.stack([x, y])[:, chosen]
                 radiance = self.canvas.sample(view.directions(from_x, from_y)) * smoothly(
                     layer.gain, chosen
                 )

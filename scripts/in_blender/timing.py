@@ -104,6 +104,7 @@ def everything() -> Script:
     yield from stopwatch(
         "Take up the tool: start the worker, read", driver.use_tool("spheredrag.drag_tool")
     )
+    yield from driver.pause(8)  # The artist looks around.
     yield from drag("light", "LIGHT_DRAG")
     yield from drag("object", "OBJECT_DRAG")
 

@@ -24,6 +24,7 @@ from .torch_builds import TorchBuild
 Task = Generator[Step, None, str]
 
 _PYTHON = (sys.executable, "-P")
+_VARIABLES = {"UV_HTTP_TIMEOUT": "300", "PIP_REQUIRE_VIRTUALENV": "0", "PIP_USER": "0"}
 _UV_PIN = Path(__file__).with_name("uv.txt")
 _ANNOUNCED = re.compile(r"Downloading (\S+) \(([\d.]+)([KMG])iB\)")
 _ARRIVED = re.compile(r"Downloaded (\S+)$")
@@ -95,11 +96,14 @@ def install(
     yield from _command("Installing libraries", packages, environment)
 
     device = yield from ask(start_worker, protocol.Prove(Runtime()))
-    if sources.online:
+    said = f"SphereDrag is ready, and computes on: {device}."
+    try:
         yield from ask(start_worker, protocol.Download("selection", Runtime()))
+    except SphereDragError:
+        said += " The selection model was out of reach. Until it loads, outlines are less exact."
     yield from _delete(environment.downloads)
     environment.complete(device)
-    return f"SphereDrag is ready, and computes on: {device}."
+    return said
 
 
 def remove(environment: Environment) -> Task:
@@ -118,7 +122,7 @@ def _delete(folder: Path) -> Iterator[Step]:
 def _command(
     stage: str, command: Sequence[str], environment: Environment | None = None
 ) -> Iterator[Step]:
-    child, said = Child(command, {"UV_HTTP_TIMEOUT": "300"}), []
+    child, said = Child(command, _VARIABLES), []
     try:
         while child.exit_code is None:
             said += [line.decode(errors="replace").strip() for line in child.lines()]

@@ -47,7 +47,7 @@ class SPHEREDRAG_OT_drag(GestureOperator):
         edit, self.pressed = scene.edit, scene.projection.direction(pixel)
         grip = markers.grip_at(pixel, edit, scene.projection)
         if grip is None and self.markers_only:
-            return {"CANCELLED"}
+            return {"PASS_THROUGH"}
         if grip is None and not scene.projection.hits(pixel):
             bpy.ops.spheredrag.turn_globe("INVOKE_DEFAULT")
             return {"CANCELLED"}

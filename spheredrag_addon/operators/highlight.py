@@ -37,7 +37,7 @@ class SPHEREDRAG_OT_drag_highlight(GestureOperator):
         if (mirrored := reflection.mirrored(context, mouse(event))) is None:
             self.report({"WARNING"}, "Press on a reflection on one of your objects")
             return {"CANCELLED"}
-        seen = scene.texture.mapping.to_picture(mirrored)
+        seen = scene.projection.mapping.to_picture(mirrored)
         light = draft.storable(reflection.nearest_light(picture.luminance, seen))
         self.is_alone, self.first_pixel = not scene.edit.drags, mouse(event)
         edit = shapes.added(scene.edit, "drags", Drag(light, light))
@@ -48,7 +48,7 @@ class SPHEREDRAG_OT_drag_highlight(GestureOperator):
     def follow(self, context: bpy.types.Context, event: bpy.types.Event) -> None:
         if (mirrored := reflection.mirrored(context, mouse(event))) is None:
             return  # Beside the model, the highlight stays where it last was on it.
-        target = draft.storable(Scene.of(context).texture.mapping.to_picture(mirrored))
+        target = draft.storable(Scene.of(context).projection.mapping.to_picture(mirrored))
         grip = Grip("target", len(self.gesture.start.drags) - 1)
         self.gesture.edit = shapes.moved(self.gesture.start, grip, target)
         self.gesture.trail = self.first_pixel, mouse(event)

@@ -7,7 +7,7 @@ from ...core.spheredrag.errors import SphereDragError
 from ..session import gesture, notices, previews
 from ..session.options import redraw
 from ..viewport import status
-from ..world import draft
+from ..world import draft, textures
 from .base import OnWorld, Result
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "MOUSEROTATE", "NDOF")
@@ -18,7 +18,9 @@ class GestureOperator(OnWorld):
     bl_options = {"UNDO", "BLOCKING"}
 
     def begin(self, context: bpy.types.Context, edit: Edit, hints: status.Hints) -> Result:
-        self.gesture = gesture.current = gesture.Gesture(edit, edit)
+        texture = textures.edited(context.scene.world)
+        self.gesture = gesture.Gesture(edit, edit, texture.mapping, texture.strength)
+        gesture.current = self.gesture
         notices.clear()
         previews.sync(context.scene.world)
         status.show(hints)

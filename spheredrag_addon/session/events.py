@@ -52,8 +52,10 @@ def _work() -> None:
     if window is None or applying.current or setup.current:
         gesture.hovered = None
         status.clear()
-    else:
-        look.refresh(window.scene)
+    elif not gesture.current:
+        views = (area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D")
+        if any(view.shading.type in ("MATERIAL", "RENDERED") for view in views):
+            look.refresh(window.scene)
         previews.sync(window.scene.world)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...core.spheredrag.data.edit import Edit
+from ..world.mapping import Mapping
 
 Pixel = tuple[float, float]
 
@@ -24,6 +25,9 @@ class Gesture:
     start: Edit
     """As the button went down. The worker is asked about this one."""
     edit: Edit
+    mapping: Mapping
+    strength: float
+    """The world's. They cannot change meanwhile, so the node tree is not searched every frame."""
     trail: tuple[Pixel, Pixel] | None = None
     """Where a highlight was taken and where it is now, on the screen."""
 

@@ -56,7 +56,7 @@ def options() -> Options:
 
 def active_tool(workspace: bpy.types.WorkSpace, mode: str) -> str | None:
     """Which of SphereDrag's tools is in use, if any."""
-    tool = workspace.tools.from_space_view3d_mode(mode)
+    tool = workspace.tools.from_space_view3d_mode(mode) if mode == "OBJECT" else None
     return tool.idname if tool and tool.idname in TOOLS else None
 
 

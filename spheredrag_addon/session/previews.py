@@ -5,6 +5,7 @@ bring a new preview in the same way.
 """
 
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -49,6 +50,7 @@ class Previews:
 
 
 known = Previews()
+_spent: set[Path] = set()
 
 
 def sync(world: bpy.types.World | None) -> None:
@@ -109,7 +111,7 @@ def _open(source: protocol.Source) -> None:
     def take(answer: protocol.Answer) -> None:
         known.picture, known.fill, known.is_outdated = None, None, False
         if isinstance(answer, protocol.Opened):
-            known.picture = Picture(np.load(texels), np.load(luminance), answer)
+            known.picture = Picture(np.load(texels, mmap_mode="c"), np.load(luminance), answer)
 
     if known.opening:
         worker.client().cancel(known.opening)
@@ -146,7 +148,10 @@ def _submit(
             notices.post(answer.message, is_error=True)
         if not isinstance(answer, protocol.Stopped):
             take(answer)
-        for path in files:
-            path.unlink(missing_ok=True)
+        _spent.update(files)
+        for path in list(_spent):
+            with suppress(PermissionError):  # Windows keeps a file for as long as it is mapped.
+                path.unlink(missing_ok=True)
+                _spent.remove(path)
 
     return worker.client().submit(request, finish)

@@ -24,6 +24,8 @@ def log_file() -> Path:
 
 def start(python: Path | None = None) -> Client:
     variables = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    # The worker shares the cores with Blender. Threads that spin while they wait would stall both.
+    variables |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
     if not bpy.app.online_access:
         variables["HF_HUB_OFFLINE"] = "1"
     return Client(python or _python(), variables, log_file())

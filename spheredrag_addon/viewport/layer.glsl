@@ -1,7 +1,7 @@
 /* One layer of the sphere, over the whole viewport: pixels of a picture, or a tinted area.
  * `layers.py` fills in `layer`. */
 
-const float PI = 3.14159265;
+#define PI 3.14159265
 
 /* The texel coordinates of a direction in a rectangle of the panorama, which may cross the seam. */
 vec2 place(vec3 direction, vec4 box, ivec2 size)
@@ -11,13 +11,6 @@ vec2 place(vec3 direction, vec4 box, ivec2 size)
   uv.x = fract(uv.x - box.x - box.z / 2.0 + 0.5) - 0.5 + box.z / 2.0;
   uv.y -= box.y;
   return uv / max(box.zw, vec2(1e-6)) * vec2(size) - 0.5;
-}
-
-bool is_near(sampler2D source, vec3 direction, vec4 box)
-{
-  vec2 size = vec2(textureSize(source, 0));
-  vec2 texel = place(direction, box, ivec2(size));
-  return box.z > 0.0 && all(lessThan(abs(texel - size / 2.0), size / 2.0 + 2.5));
 }
 
 /* Zero outside the rectangle. */
@@ -63,6 +56,7 @@ vec4 unpack(float texel)
   return bits == 0u ? vec4(0.0) : vec4((levels + vec3(0.5, 0.5, 1.0)) * scale, 1.0);
 }
 
+#ifdef IS_PICTURE
 vec3 look_slice(ivec2 corner, int blue, vec2 f)
 {
   ivec2 texel = ivec2(corner.y * LOOK_SIZE + corner.x, blue);
@@ -80,6 +74,7 @@ vec3 displayed(vec3 radiance)
   vec3 f = fract(entry);
   return mix(look_slice(corner.xy, corner.z, f.xy), look_slice(corner.xy, corner.z + 1, f.xy), f.z);
 }
+#endif
 
 vec3 linear_of(vec3 encoded)
 {
@@ -89,8 +84,8 @@ vec3 linear_of(vec3 encoded)
 void main()
 {
   bool is_globe = layer.switches.x > 0.5;
-  bool is_picture = layer.switches.y > 0.5;
-  float exposure = layer.switches.z;
+  float exposure = layer.switches.y;
+  float line_width = layer.switches.z;
 
   vec3 local = (layer.to_plane * vec4(clip, 1.0, 0.0)).xyz;
   float inside = 1.0 - length(local.xy);
@@ -105,31 +100,23 @@ void main()
   float apart = acos(clamp(dot(here, layer.reach.xyz), -1.0, 1.0));
   float share = layer.reach.w > 0.0 ? 1.0 - smoothstep(0.0, layer.reach.w, apart) : 1.0;
   vec3 source = mix(here, normalize((layer.backward * vec4(here, 0.0)).xyz), share);
-
-  /* Most layers are small. Two texels of margin keep the derivatives below well defined. */
-  bool has_matte = is_near(matte, source, layer.matte_box);
-  bool has_picture = is_near(picture, source, layer.picture_box);
-  if (opacity * share == 0.0 || !(is_picture ? has_matte && has_picture : has_matte || has_picture)) {
-    discard;
-  }
   float covered = value(matte, source, layer.matte_box);
 
-  if (is_picture) {
-    vec4 texels = neighbours(picture, source, layer.picture_box);
-    vec4 w = weights(picture, source, layer.picture_box);
-    vec4 sum = unpack(texels.x) * w.x + unpack(texels.y) * w.y + unpack(texels.z) * w.z +
-               unpack(texels.w) * w.w;
-    vec3 color = linear_of(displayed(sum.rgb / max(sum.a, 1e-6) * exposure));
-    float roundness = is_globe ? 0.45 + 0.55 * sqrt(local.z) : 1.0;
-    result = vec4(color * roundness, opacity * covered * sum.a * min(share * 50.0, 1.0));
-  }
-  else {
-    /* Here `picture` holds brush strokes: +1 where painted, -1 where erased. */
-    covered = clamp(covered + value(picture, source, layer.picture_box), 0.0, 1.0);
-    float slope = length(vec2(dFdx(covered), dFdy(covered)));
-    float depth = (covered - 0.5) / max(slope, 1e-5) / layer.switches.w;
-    float outline = clamp(1.3 - abs(depth), 0.0, 1.0);
-    float fill = layer.tint.a * clamp(depth, 0.0, 1.0);
-    result = vec4(linear_of(layer.tint.rgb), opacity * max(outline * 0.9, fill));
-  }
+#ifdef IS_PICTURE
+  vec4 texels = neighbours(picture, source, layer.picture_box);
+  vec4 w = weights(picture, source, layer.picture_box);
+  vec4 sum = unpack(texels.x) * w.x + unpack(texels.y) * w.y + unpack(texels.z) * w.z +
+             unpack(texels.w) * w.w;
+  vec3 color = linear_of(displayed(sum.rgb / max(sum.a, 1e-6) * exposure));
+  float roundness = is_globe ? 0.45 + 0.55 * sqrt(local.z) : 1.0;
+  result = vec4(color * roundness, opacity * covered * sum.a * min(share * 50.0, 1.0));
+#else
+  /* Here `picture` holds brush strokes: +1 where painted, -1 where erased. */
+  covered = clamp(covered + value(picture, source, layer.picture_box), 0.0, 1.0);
+  float slope = length(vec2(dFdx(covered), dFdy(covered)));
+  float depth = (covered - 0.5) / max(slope, 1e-5) / line_width;
+  float outline = clamp(1.3 - abs(depth), 0.0, 1.0);
+  float fill = layer.tint.a * clamp(depth, 0.0, 1.0);
+  result = vec4(linear_of(layer.tint.rgb), opacity * max(outline * 0.9, fill));
+#endif
 }

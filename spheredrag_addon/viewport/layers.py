@@ -1,4 +1,4 @@
-"""Draw pictures and tinted areas on the sphere, all with the one shader in `layer.glsl`."""
+"""Draw pictures and tinted areas on the sphere, with the shader in `layer.glsl`."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -30,7 +30,7 @@ _VERTEX = "void main() { clip = corner; gl_Position = vec4(corner, 0.9999999, 1.
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """Values on a rectangle of the panorama. Never change them: their identity is a cache key."""
+    """Values on a rectangle of the panorama. Their texture is cached by their identity."""
 
     values: Array
     box: Box = WHOLE
@@ -55,10 +55,7 @@ class Layer:
 _textures: dict[int, tuple[Array, gpu.types.GPUTexture]] = {}
 
 
-def draw(layers: list[Layer], projection: Projection, exposure: float) -> None:
-    if look.table is None:
-        return
-    shader, batch = _program()
+def draw(layers: list[Layer], projection: Projection, exposure: float, table: Array) -> None:
     width, height = bpy.context.region.width, bpy.context.region.height
     clip_to_pixel = np.array([[width, 0, width], [0, height, height], [0, 0, 2]]) / 2
     view = [
@@ -66,19 +63,21 @@ def draw(layers: list[Layer], projection: Projection, exposure: float) -> None:
         _matrix(projection.to_world),
         _matrix(projection.mapping.matrix, projection.mapping.offset),
     ]
-    line = bpy.context.preferences.system.ui_scale
-    used = {id(look.table)}
+    switches = projection.is_globe, exposure, bpy.context.preferences.system.ui_scale, 0
+    used = {id(table)}
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("NONE" if projection.is_globe else "LESS_EQUAL")
     for layer in layers:
-        switches = projection.is_globe, layer.tint is None, exposure, line
+        shader, batch = _program(is_picture=layer.tint is None)
         boxes = layer.picture.box, layer.matte.box
         vectors = (*boxes, (*layer.reach[0], layer.reach[1]), layer.tint or (0, 0, 0, 0), switches)
         block = np.concatenate([*view, _matrix(layer.backward), vectors], dtype=np.float32)
         uniforms = gpu.types.GPUUniformBuf(block.tobytes())
         shader.bind()
         shader.uniform_block("layer", uniforms)
-        arrays = {"picture": layer.picture.values, "matte": layer.matte.values, "look": look.table}
+        arrays = {"picture": layer.picture.values, "matte": layer.matte.values}
+        if layer.tint is None:
+            arrays["look"] = table
         for name, values in arrays.items():
             shader.uniform_sampler(name, _texture(values))
             used.add(id(values))
@@ -118,7 +117,7 @@ def _matrix(linear: Array, offset: Array | int = 0) -> Array:
 
 
 @cache
-def _program() -> tuple[Any, Any]:
+def _program(is_picture: bool) -> tuple[Any, Any]:
     interface = gpu.types.GPUStageInterfaceInfo("spheredrag_layer")
     interface.smooth("VEC2", "clip")
     info = gpu.types.GPUShaderCreateInfo()
@@ -127,7 +126,10 @@ def _program() -> tuple[Any, Any]:
     info.define("LOOK_BRIGHTEST", f"({look.BRIGHTEST:.1f})")
     info.typedef_source(_LAYER)
     info.uniform_buf(0, "Layer", "layer")
-    for slot, name in enumerate(("picture", "matte", "look")):
+    if is_picture:
+        info.define("IS_PICTURE", "1")
+        info.sampler(2, "FLOAT_2D", "look")
+    for slot, name in enumerate(("picture", "matte")):
         info.sampler(slot, "FLOAT_2D", name)
     info.vertex_in(0, "VEC2", "corner")
     info.vertex_out(interface)

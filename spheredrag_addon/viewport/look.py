@@ -1,10 +1,11 @@
-"""The scene's view transform as a table, so that previews match the world around them.
+"""Tables from radiance to display colours, indexed [blue, green * SIZE + red].
 
-Blender draws add-ons' pixels after its colour management and offers no way into it, except by
-saving an image as a render.
+Previews must match the rendered world around them. Blender draws add-ons' pixels after its colour
+management, and offers no way into that except by saving an image as a render.
 """
 
 from collections.abc import Hashable
+from functools import cache
 
 import bpy
 import numpy as np
@@ -20,8 +21,15 @@ _SETTINGS = (
 )
 
 table: Array | None = None
-"""Display colours, indexed [blue, green * SIZE + red]."""
+"""The scene's view transform."""
 _baked_for: Hashable = None
+
+
+@cache
+def neutral() -> Array:
+    """Near AgX's curve, for views without a render, where loading AgX itself would stall."""
+    radiance = _radiances()
+    return (radiance / (radiance + 0.7)) ** (1 / 2.2)
 
 
 def refresh(scene: bpy.types.Scene) -> None:
@@ -34,9 +42,7 @@ def refresh(scene: bpy.types.Scene) -> None:
 
 
 def _bake(device: str, values: dict[str, object]) -> Array:
-    levels = np.exp2(np.linspace(DARKEST, BRIGHTEST, SIZE, dtype=np.float32))
-    blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
-    pixels = np.stack([red, green, blue, np.ones_like(red)], axis=-1).reshape(SIZE, -1, 4)
+    pixels = _radiances()
     path = storage.scratch_file(".tga")
     stage = bpy.data.scenes.new(".SphereDrag")
     made = [stage, bpy.data.images.new(".SphereDrag", SIZE * SIZE, SIZE, float_buffer=True)]
@@ -54,3 +60,9 @@ def _bake(device: str, values: dict[str, object]) -> Array:
         bpy.data.batch_remove(made)
         path.unlink(missing_ok=True)
     return pixels
+
+
+def _radiances() -> Array:
+    levels = np.exp2(np.linspace(DARKEST, BRIGHTEST, SIZE, dtype=np.float32))
+    blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")
+    return np.stack([red, green, blue, np.ones_like(red)], axis=-1).reshape(SIZE, -1, 4)

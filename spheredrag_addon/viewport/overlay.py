@@ -17,7 +17,7 @@ from ...core.spheredrag.geometry.sphere import Array
 from ..session import applying, gesture, previews
 from ..session.options import active_tool, redraw
 from ..world import draft, textures
-from . import layers, markers, status
+from . import layers, look, markers, status
 from .layers import EVERYWHERE, NOWHERE, Layer, Raster
 from .painting import Painting
 from .projection import Projection, free_span
@@ -35,15 +35,17 @@ _handles: list[Any] = []
 class Scene:
     """What the tools act on in this viewport."""
 
-    texture: textures.Texture
-    projection: Projection
     edit: Edit
+    projection: Projection
+    strength: float
 
     @classmethod
     def of(cls, context: bpy.types.Context) -> "Scene":
-        texture = textures.edited(context.scene.world)
-        edit = gesture.current.edit if gesture.current else draft.read(context.scene.world)
-        return cls(texture, Projection.of(context, texture.mapping), edit)
+        if held := gesture.current:
+            return cls(held.edit, Projection.of(context, held.mapping), held.strength)
+        world = context.scene.world
+        texture = textures.edited(world)
+        return cls(draft.read(world), Projection.of(context, texture.mapping), texture.strength)
 
 
 def register() -> None:
@@ -63,18 +65,22 @@ def draw_behind() -> None:
 
 
 def _draw_sphere(context: bpy.types.Context, scene: Scene) -> None:
-    exposure = scene.texture.strength * 2**context.scene.view_settings.exposure
+    exposure = scene.strength * 2**context.scene.view_settings.exposure
     stack = []
+    needs_backdrop = scene.projection.is_globe or not _shows_world(context)
+    if not (needs_backdrop or context.space_data.overlay.show_overlays):
+        return  # A clean render is wanted, and Cycles then leaves no depth to draw behind.
     if picture := previews.known.picture:
-        if scene.projection.is_globe or not _shows_world(context):
+        if needs_backdrop:
             # As bright as it renders, unless that is too dark or too bright to work on.
             comfortable = picture.facts.exposure
             exposure = min(max(exposure, comfortable / _LEEWAY), comfortable * _LEEWAY)
             stack.append(Layer(Raster(picture.texels)))
-        stack += _moved_content(scene.edit, picture, is_over_backdrop=bool(stack))
+        stack += _moved_content(scene.edit, picture, needs_backdrop)
     if context.space_data.overlay.show_overlays:
         stack += _areas(scene.edit)
-    layers.draw(stack, scene.projection, exposure)
+    table = look.neutral() if needs_backdrop or look.table is None else look.table
+    layers.draw(stack, scene.projection, exposure, table)
 
 
 def draw_in_front() -> None:

@@ -40,7 +40,8 @@ class Painting:
         if wanted[: len(self._drawn)] != self._drawn:
             self.raster, self._drawn = NOWHERE, []
         if len(wanted) > len(self._drawn):
-            values = np.broadcast_to(self.raster.values, _GRID.shape).copy()
+            # A new view, for a raster is known by its identity. A copy would take longer.
+            values = self.raster.values.view() if self._drawn else np.zeros(_GRID.shape, np.float32)
             deadline = time.perf_counter() + _SECONDS_PER_FRAME
             for segment in wanted[len(self._drawn) :]:
                 _draw(values, *segment)

@@ -47,20 +47,20 @@ def caption(context: bpy.types.Context) -> tuple[str, bool]:
         return f"{describe(applying.current.job.step)}   Esc cancels", False
     if not worker.is_set_up():
         return "Press Set Up in the sidebar's SphereDrag tab first", True
-    try:
-        textures.edited(context.scene.world)
-        edit = draft.read(context.scene.world)
-    except SphereDragError as error:
-        return str(error).partition(". ")[0], True
     if notices.latest and notices.latest.is_error:
         return textwrap.shorten(notices.latest.text.partition(". ")[0], 80, placeholder="…"), True
     if job := previews.active_job():
         return (
             "Preparing the preview…" if job.step.stage == "Starting" else f"{job.step.stage}…"
         ), False
-    tool = active_tool(context.workspace, context.mode)
     if gesture.current:
         return "", False
+    try:
+        textures.edited(context.scene.world)
+        edit = draft.read(context.scene.world)
+    except SphereDragError as error:
+        return str(error).partition(". ")[0], True
+    tool = active_tool(context.workspace, context.mode)
     if tool == BRUSH_TOOL:
         return "Drag to paint. Ctrl erases", False
     if draft.changes_anything(edit):

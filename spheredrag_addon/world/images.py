@@ -30,9 +30,12 @@ def fingerprint(image: bpy.types.Image) -> Hashable:
 
 
 def as_source(image: bpy.types.Image) -> Source:
-    if _is_only_in_memory(image) or image.packed_file:
+    path = storage.file_of(image)
+    # A packed file may differ from the one of its name on disk, but a result never changes.
+    is_packed = image.packed_file and not (storage.is_result(path) and path.is_file())
+    if _is_only_in_memory(image) or is_packed:
         path = _export(image)
-    elif not (path := storage.file_of(image)).is_file():
+    elif not path.is_file():
         raise SphereDragError(
             f"{path} is missing. Use File > External Data > Find Missing Files, or open it again."
         )

@@ -36,8 +36,8 @@ def _property(name: str) -> Any:
 
     def put(self: Parameters, value: Any) -> None:
         preset = self.id_data.spheredrag.preset
-        if isinstance(value, float):
-            value = round(value, 6)  # Properties are float32, in which a limit may fall outside.
+        if name in LIMITS:  # Blender leaves the limits to a setter, and hands it a float32.
+            value = min(max(round(value, 6), LIMITS[name][0]), LIMITS[name][1])
         self.store(preset, {**self.overrides(preset), name: value})
 
     default = getattr(PRESETS["paper"], name)

@@ -65,6 +65,10 @@ def result_name(original: bpy.types.Image, number: int, suffix: str) -> str:
     return f"{stem}_edit{number}_{uuid.uuid4().hex[:6]}{suffix}"
 
 
+def is_result(path: Path) -> bool:
+    return bool(_RESULT.fullmatch(path.name))
+
+
 def own_results() -> list[Path]:
     return _results_in({results_folder(), unsaved_root() / _open.token})
 
@@ -141,13 +145,13 @@ def _folder_of(blend_file: str) -> Path:
 
 def _results_in(folders: Iterable[Path]) -> list[Path]:
     paths = (path for folder in folders for path in folder.glob("*"))
-    return [path for path in paths if _RESULT.fullmatch(path.name)]
+    return [path for path in paths if is_result(path)]
 
 
 def _result_images() -> set[bpy.types.Image]:
     steps = (step for world in bpy.data.worlds for step in state_of(world).steps)
     local = (step.image for step in steps if step.image and not step.image.library)
-    return {image for image in local if _RESULT.fullmatch(file_of(image).name)}
+    return {image for image in local if is_result(file_of(image))}
 
 
 def _duplicate(old: Path, new: Path) -> None:

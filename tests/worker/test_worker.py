@@ -110,7 +110,21 @@ def test_it_shrugs_off_noise_and_leaves_nothing_when_blender_ends_during_a_save(
             time.sleep(0.002)
         worker.stdin.close()
         assert worker.wait(10) == 0
-    assert os.listdir(tmp_path) == ["large.exr"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "large.exr"]
+
+
+def test_an_idle_worker_drops_its_models():
+    script = """
+from spheredrag import pipeline
+from spheredrag.worker import server
+server.IDLE_SECONDS, pipeline.release = 0.01, lambda: print("released", flush=True)
+import spheredrag.worker.__main__
+"""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
+        worker.stdin.write(protocol.to_line(1, protocol.Release()))
+        worker.stdin.flush()
+        assert [worker.stderr.readline().strip() for _ in range(2)] == [b"released"] * 2
 
 
 def test_an_interpreter_without_the_libraries_is_explained(tmp_path):

@@ -6,6 +6,10 @@ import shutil
 import threading
 import time
 import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
 from typing import BinaryIO, NoReturn
 
 from .. import memory
@@ -16,6 +20,10 @@ from ..progress import Step
 IDLE_SECONDS = 180
 """After so long without a job, the models are dropped and the GPU is given back."""
 _STEP_INTERVAL = 0.03
+_SELECTION_LIBRARIES = ("torch", "transformers", "transformers.models.sam2.modeling_sam2")
+
+Chore = tuple[float, Callable[[], object]]
+"""Seconds without a job, and what to do then."""
 
 
 class Server:
@@ -29,18 +37,20 @@ class Server:
     def serve(self) -> NoReturn:
         self._send(0, protocol.Ready())
         threading.Thread(target=self._listen, daemon=True).start()
-        patience: float | None = None
+        chores: list[Chore] = []
         while True:
             try:
-                job, request = self._queue.get(timeout=patience)
+                job, request = self._queue.get(timeout=chores[0][0] if chores else None)
             except queue.Empty:
-                self._answer(0, protocol.Release(), threading.Event())
-                patience = None
+                # What fails here fails again in the job that needs it, and is reported there.
+                with suppress(Exception):
+                    chores.pop(0)[1]()
                 continue
             self._running = request
             self._send(job, self._answer(job, request, self._cancellations[job]))
-            self._running, patience = None, IDLE_SECONDS
+            self._running = None
             del self._cancellations[job]
+            chores = _chores_after(request)
 
     def _answer(
         self, job: int, request: protocol.Request, cancelled: threading.Event
@@ -98,6 +108,13 @@ class Server:
         if isinstance(request := self._running, protocol.Apply):
             shutil.rmtree(request.folder, ignore_errors=True)
         os._exit(0)
+
+
+def _chores_after(request: protocol.Request) -> list[Chore]:
+    """While the artist looks for a thing to drag, there is time to import what selects it."""
+    libraries = _SELECTION_LIBRARIES if isinstance(request, protocol.Open) else ()
+    imports = [(0.5, partial(import_module, name)) for name in libraries]
+    return [*imports, (IDLE_SECONDS, lambda: import_module("..pipeline", __package__).release())]
 
 
 def _explain(error: Exception) -> str:

@@ -61,7 +61,7 @@ def running_job():
 
 
 def debris():
-    return [path for path in driver.FOLDER.rglob(".spheredrag-*")]
+    return list(driver.FOLDER.rglob(".spheredrag-*"))
 
 
 def screen():

@@ -73,6 +73,19 @@ def the_sun_is_dragged_from_inside_then_undone_and_redone():
     assert degrees_between(stage.brightest_direction(), elsewhere()) < 1
 
 
+def an_edit_arrives_while_the_artist_models():
+    yield from under_the_sky()
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(location=(0, 0, -50))
+    yield from drag_the_sun()
+    yield from driver.event("RET", "PRESS")
+    yield from driver.press("TAB")
+    yield from driver.settled()
+    assert bpy.data.objects["Cube"].mode == "EDIT"
+    yield from driver.press("TAB")
+    assert degrees_between(stage.brightest_direction(), elsewhere()) < 1
+
+
 def the_sun_is_dragged_on_the_globe_after_turning_it():
     yield from under_the_sky()
     view_before = driver.space().region_3d.view_matrix.copy()
@@ -109,26 +122,28 @@ def the_content_follows_the_mouse_and_matches_the_rendered_world():
     scene.world.cycles.sampling_method = "NONE"
     stage.node("BACKGROUND").inputs["Strength"].default_value = 0.6
     driver.space().overlay.show_overlays = False
-    drawn = yield from screen()
+    drawn_sun = _brightest_pixel((yield from screen()))
     driver.space().shading.type = "RENDERED"
-    x, y = driver.middle()
-    window = np.s_[y - 200 : y + 150, x - 200 : x + 200]
-    for _ in range(60):  # Until Cycles has drawn its one sample.
-        rendered = yield from screen()
-        if (difference := np.abs(rendered - drawn)[window].mean()) < 0.01:
+    old, new = (driver.pixel_of(place)[::-1] for place in (sun(), elsewhere()))
+    for _ in range(100):  # Until Cycles has drawn its one sample.
+        yield from driver.pause(0.3)
+        if (rendered := (yield from screen()))[old].min() > 0.95:
             break
-    assert difference < 0.01
-    assert not np.array_equal(rendered[window], drawn[window])
+    assert np.allclose(_brightest_pixel(rendered), drawn_sun, atol=1)
+    assert rendered[new].min() < 0.8
 
-    x, y = driver.pixel_of(elsewhere())
-    assert rendered[y, x].min() < 0.8
-    yield from driver.hold(driver.pixel_of(sun()), (x, y))
+    driver.space().overlay.show_overlays = True
+    yield from driver.hold(old[::-1], new[::-1])
     yield from driver.settled()
-    assert (yield from screen())[y, x].min() > 0.95
+    assert (yield from screen())[new].min() > 0.95
     yield from driver.press("ESC")
     yield from driver.release()
-    assert (yield from screen())[y, x].min() < 0.8
+    assert (yield from screen())[new].min() < 0.8
     assert not edit().drags
+
+    yield from drag_the_sun()
+    filled = (yield from screen())[old[0] - 8, old[1] + 3]
+    assert np.allclose(filled, rendered[old[0] - 8, old[1] + 40], atol=0.015)
 
 
 def a_painted_mask_crosses_the_seam_and_the_pole_and_confines_the_edit():

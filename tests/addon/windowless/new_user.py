@@ -69,7 +69,7 @@ def test_the_guide(tmp_path):
         stage.SAMPLES / "sunset.exr",
     ]
     subprocess.run(
-        [*replay, "-o", tmp_path / "replay.exr", "--edit", tmp_path / "sun.json"], check=True
+        [*replay, "-o", tmp_path / "replay.exr", "--replay", tmp_path / "sun.json"], check=True
     )
     replayed = bpy.data.images.load(str(tmp_path / "replay.exr"))
     assert stage.pixels_of(replayed) == pytest.approx(with_sun)

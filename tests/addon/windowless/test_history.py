@@ -149,7 +149,7 @@ def test_a_file_of_format_1_opens_whole(tmp_path):
     assert [stroke.radius_deg for stroke in edit.mask.strokes] == [20]
     assert [stroke.erase for stroke in edit.selection.strokes] == [True]
 
-    assert [step.name for step in state.steps] == ["Original", "1. Drag"]
+    assert [step.name for step in state.steps] == ["Original", "1. Move light"]
     after, lamp = stage.pixels_of(stage.shown()), bpy.data.objects["Sun"]
     aim = lamp.matrix_world.col[2].xyz.copy()
     bpy.ops.spheredrag.reopen()

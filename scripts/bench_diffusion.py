@@ -2,7 +2,8 @@
 
     python scripts/bench_diffusion.py [--device cuda] [--model FOLDER] [--compile]
 
-A GPU runs every step. A CPU runs two steps of each long stage and scales them up.
+A GPU runs every step. A CPU runs the first steps of each long stage, and counts the second one
+for each that it left out.
 """
 
 import argparse
@@ -41,7 +42,7 @@ from spheredrag.runtime import Runtime
 
 SAMPLE = Path(spheredrag.__file__).with_name("samples") / "courtyard.exr"
 PAPER = PRESETS["paper"]
-SAMPLED: dict[str, Any] = {"strength": 2 / PAPER.ddim_steps, "iterations": 2, "lora_steps": 2}
+SAMPLED: dict[str, Any] = {"strength": 2 / PAPER.ddim_steps, "iterations": 3, "lora_steps": 2}
 FULL_STEPS = {
     "Training the LoRA": PAPER.lora_steps,
     "Inverting": PAPER.inverted_steps,
@@ -79,14 +80,14 @@ class StageClock:
         self.restart()
 
     def restart(self) -> None:
-        self.seconds: dict[str, float] = defaultdict(float)
+        self.steps: dict[str, list[float]] = defaultdict(list)
         self._stage, self._since = "", time.perf_counter()
 
     def __call__(self, step: Step) -> None:
         if self.device.type != "cpu":
             torch.accelerator.synchronize()
         now = time.perf_counter()
-        self.seconds[self._stage] += now - self._since
+        self.steps[self._stage].append(now - self._since)
         self._stage, self._since = step.stage if step.done < step.total else "", now
 
 
@@ -145,10 +146,11 @@ def measure(name: str, model: Path, runtime: Runtime) -> Timing:
             clock.restart()
             job()
             clock(Step(""))
-        print(f"{name}, run {run + 1}: {sum(clock.seconds.values()):.2f} s", flush=True)
-    seconds = dict(clock.seconds)
+        seconds = {stage: sum(steps) for stage, steps in clock.steps.items()}
+        print(f"{name}, run {run + 1}: {sum(seconds.values()):.2f} s", flush=True)
     if device.type == "cpu" and not name.startswith("fast"):
-        seconds |= {stage: seconds[stage] * steps / 2 for stage, steps in FULL_STEPS.items()}
+        for stage, count in FULL_STEPS.items():
+            seconds[stage] += (count - len(clock.steps[stage])) * clock.steps[stage][1]
     if device.type == "cuda":
         return Timing(seconds, torch.cuda.max_memory_reserved() / 2**30)
     return Timing(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)

@@ -1,6 +1,7 @@
 """The commands, and how their failures become one line and an exit status."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -30,6 +31,8 @@ def _before_any_command(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # numpy's matrices here are 3×3, and BLAS threads only spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot hold every file name, and that is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,7 +9,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "lora_steps": (1, 2000),
     "lora_rank": (1, 128),
     "ddim_steps": (2, 200),
-    "strength": (0.05, 1),
+    "strength": (0.02, 1),
     "guidance": (1, 20),
     "iterations": (0, 1000),
     "learning_rate": (0.0001, 1),

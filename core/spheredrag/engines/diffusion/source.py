@@ -106,6 +106,11 @@ def _local_copy(name: str) -> Path | None:
     if path.is_file():
         return path if path.suffix.lower() == ".safetensors" else None
     if not path.is_dir() and _is_hub_id(name):
+        from huggingface_hub import constants
+
+        # Every `--engine auto` edit asks this, and the hub's client takes 0.2 s to import.
+        if not Path(constants.HF_HUB_CACHE, "--".join(["models", *name.split("/")])).is_dir():
+            return None
         from huggingface_hub import try_to_load_from_cache
 
         config = try_to_load_from_cache(name, "unet/config.json")

@@ -38,6 +38,11 @@ def check_writable(path: Path) -> None:
             pass
 
 
+def make_folder(folder: Path) -> None:
+    with _naming_the_cause(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
 def discard_leftovers(path: Path) -> None:
     """Delete what a killed process left of an attempt to write `path`."""
     for leftover in path.resolve().parent.glob(f"{_prefix(path)}*"):

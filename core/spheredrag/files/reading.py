@@ -1,5 +1,6 @@
 """Read panoramas and masks."""
 
+from functools import reduce
 from pathlib import Path
 
 import cv2
@@ -80,11 +81,13 @@ def _coverage(part: Part) -> Array:
 
     def channel(index: int) -> Array:
         values = np.ascontiguousarray(part.pixels[..., index])
+        if values.dtype == np.uint8:
+            return values
         if values.dtype.kind == "f":
             return cv2.convertScaleAbs(np.fmin(np.fmax(values, 0), 1, dtype=np.float32), alpha=255)
         return cv2.convertScaleAbs(values, alpha=255 / np.iinfo(values.dtype).max)
 
-    color = np.maximum.reduce([channel(index) for index in part.color_channels])
+    color = reduce(np.maximum, map(channel, part.color_channels))
     if part.header.alpha_channel < 0:
         return color
     alpha = channel(part.header.alpha_channel)

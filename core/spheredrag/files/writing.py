@@ -42,7 +42,7 @@ def write_panorama(source: PanoramaFile, canvas: Canvas, path: Path | str) -> tu
     format = format_for(path)
     uses_gain_map = source.has_gain_map and source.panorama.is_hdr
     _check_fits(source.path, format, max(source.panorama.grid.shape), uses_gain_map)
-    notes = _compose(source, canvas)
+    notes = apply(source, canvas)
     if source.has_gain_map and not uses_gain_map:
         notes += (
             "The source has a gain map, which Blender does not use. For its full range, convert it "
@@ -89,8 +89,8 @@ def _check_fits(source: Path, format: Format, side: int, has_gain_map: bool) -> 
         )
 
 
-def _compose(source: PanoramaFile, canvas: Canvas) -> tuple[str, ...]:
-    """Leave in memory what the source's format will hold, so that a next edit starts from that."""
+def apply(source: PanoramaFile, canvas: Canvas) -> tuple[str, ...]:
+    """Compose the canvas into `source` as its format will hold it, for a next edit to start on."""
     panorama = source.panorama
     # Beside a float channel, half colours are in memory as floats too.
     is_half = source.part.header.channelformat(panorama.color_channels[0]).basetype == oiio.HALF

@@ -1,4 +1,4 @@
-"""A benchmark's cases on disk: one folder each, with a case.json. docs/panobench.md has the format."""
+"""Cases on disk: one folder each, with a case.json. docs/panobench.md has the format."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The paper's figure 8: the features that a drag acts on, after inverting by more and more steps."""
+"""The paper's figure 8: the features that a drag acts on, at several depths of inversion."""
 
 from dataclasses import replace
 

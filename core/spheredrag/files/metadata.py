@@ -18,6 +18,7 @@ from .parts import Part, damaged, write_parts
 
 XMP_KEY = "XML:com.adobe.xmp"
 
+_EXIF_PREFIX = b"Exif\0\0"
 _PNG_CHUNKS = {b"tEXt", b"zTXt", b"iTXt", b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tIME"}
 # Pillow writes these segments itself, or they point into the old file.
 _REWRITTEN_SEGMENTS = (b"JFIF", b"Exif", b"http://ns.adobe.com/xap", b"ICC_PROF", b"MPF", b"Adobe")
@@ -43,7 +44,6 @@ def read_metadata(path: Path, format: Format | None) -> Metadata:
                 return Metadata(_blocks(jpeg), _jpeg_options(jpeg))
         if format is PNG:
             with PngImageFile(path) as png:
-                png.verify()  # Or libpng would print its own complaint beside ours.
                 return Metadata(_blocks(png), {"pnginfo": _png_chunks(path)})
         if format is WEBP:
             with WebPImageFile(path) as webp:
@@ -89,6 +89,8 @@ def radiance_header(file: BinaryIO) -> bytes:
 
 def _blocks(image: ImageFile) -> dict[str, Any]:
     info = {"xmp": image.info.get(XMP_KEY, "").encode("latin-1", "replace"), **image.info}
+    if exif := info.get("exif"):  # WebP stores it without the prefix that JPEG needs.
+        info["exif"] = _EXIF_PREFIX + exif.removeprefix(_EXIF_PREFIX)
     return {name: info[name] for name in ("exif", "xmp", "icc_profile", "dpi") if info.get(name)}
 
 

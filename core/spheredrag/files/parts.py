@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import OpenImageIO as oiio
+from PIL.PngImagePlugin import PngImageFile
 
 from ..errors import SphereDragError
 from ..geometry.sphere import Array
@@ -65,17 +66,20 @@ class Reader:
 def opened(path: Path) -> Iterator[Reader]:
     try:
         with path.open("rb") as file:
-            if not file.read(1):
-                raise SphereDragError(f"{path} is empty. Copy or download it again.")
+            signature = file.read(4)
     except OSError as error:
         raise SphereDragError(f"Cannot read {path}: {error.strerror}.") from error
+    if not signature:
+        raise SphereDragError(f"{path} is empty. Copy or download it again.")
+    if signature == b"\x89PNG":
+        _verify_png(path)
     config = oiio.ImageSpec()
     config["oiio:UnassociatedAlpha"] = 1
     image = oiio.ImageInput.open(str(path), config)
     if image is None:
         complaint = oiio.geterror()
-        if "limits:" in complaint:
-            raise _too_large(path, "more than this machine's memory holds")
+        if "exceed" in complaint:
+            raise _too_large(path, complaint.partition(". ")[0])
         raise damaged(path, complaint, "is no image, or is truncated or damaged")
     try:
         yield Reader(path, image)
@@ -103,6 +107,15 @@ def write_parts(parts: Sequence[Part], format: Format, path: Path) -> None:
     _check_room(path)
     if complaint or not written:
         raise OSError(complaint.partition("\n")[0].rstrip(".") or "the encoder gave up")
+
+
+def _verify_png(path: Path) -> None:
+    """libpng would print a complaint of its own beside ours."""
+    try:
+        with PngImageFile(path) as png:
+            png.verify()
+    except (OSError, SyntaxError, ValueError) as error:
+        raise damaged(path, error) from error
 
 
 def _check_room(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Write 8-bit JPEG, PNG and WebP with Pillow, which takes metadata and JPEG tables as they were."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,10 @@ def write_photo(pixels: Array, format: Format, metadata: Metadata, path: Path) -
             options["pnginfo"] = PngInfo()
             options["pnginfo"].add_itxt(XMP_KEY, metadata.xmp)
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    # Given a file, Pillow's JPEG encoder does not notice when the disk takes only a part.
+    encoded = BytesIO()
     try:
-        picture.save(path, format.plugin, **options)
+        picture.save(encoded, format.plugin, **options)
     except ValueError as error:  # Such as XMP of more than the 64 KB that a JPEG has room for.
         raise OSError(error) from error
+    path.write_bytes(encoded.getbuffer())

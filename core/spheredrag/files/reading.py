@@ -60,7 +60,6 @@ def read_mask(path: Path | str, grid: Equirect) -> Bitmap:
     """Read a picture of any size and depth, laid over the panorama, in which white counts."""
     path = Path(path)
     with opened(path) as reader:
-        read_metadata(path, BY_PLUGIN.get(reader.plugin))  # Reports a damaged PNG in one line.
         values = _coverage(reader.part(0))
         if reader.plugin == JPEG.plugin:
             values[values < _JPEG_RINGING] = 0

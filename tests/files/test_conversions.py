@@ -4,9 +4,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from support.images import STRETCH, edited, load, refusal, save, scenery, sunny
 
 from spheredrag.files.reading import read_panorama
+from support.images import STRETCH, edited, load, refusal, save, scenery, sunny
 
 DEPTHS = {".exr": "f2", ".hdr": "f4", ".tif": "u2", ".png": "u2", ".jpg": "u1", ".webp": "u1"}
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support.images import GRID, MOVE_SUN, SUN, TARGET, edited, flux, load, save, scenery, sunny
 
 from spheredrag.errors import SphereDragError
 from spheredrag.image.canvas import Canvas, Patch
 from spheredrag.image.compose import compose
 from spheredrag.image.panorama import Panorama
+from support.images import GRID, MOVE_SUN, SUN, TARGET, edited, flux, load, save, scenery, sunny
 
 LIGHT = "--subject", "light", "--engine", "warp"
 

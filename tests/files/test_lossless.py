@@ -4,6 +4,9 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 from PIL import Image
+
+from spheredrag.files.reading import read_panorama
+from spheredrag.files.writing import lossless_suffix
 from support.images import (
     GROUND,
     MOVE_SUN,
@@ -15,9 +18,6 @@ from support.images import (
     scenery,
     sunny,
 )
-
-from spheredrag.files.reading import read_panorama
-from spheredrag.files.writing import lossless_suffix
 
 KINDS = [
     *((".exr", dtype, channels) for dtype in ("float16", "float32") for channels in (1, 3, 4)),

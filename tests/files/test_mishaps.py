@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.images import MOVE_SUN, edit, edited, load, refusal, save, scenery, sunny
 
 from spheredrag.files import writing
+from support.images import MOVE_SUN, edit, edited, load, refusal, save, scenery, sunny
 
 KINDS = [
     (".exr", "f4"),

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms
 from PIL.JpegImagePlugin import get_sampling
-from support.images import GRID, STRETCH, edited, header_for, load, refusal, save, scenery
 
 from spheredrag.files.reading import read_panorama
+from support.images import GRID, STRETCH, edited, header_for, load, refusal, save, scenery
 
 ICC = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 MAKE = 0x010F

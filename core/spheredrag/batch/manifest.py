@@ -66,8 +66,10 @@ def _item(number: int, stored: Any, folder: Path) -> Item:
 
 
 def _located(name: str, folder: Path) -> Path:
-    if "\0" in name:
-        raise SphereDragError(f"{name!r} is no file name.")
+    try:
+        (folder / name).resolve()
+    except ValueError as error:
+        raise SphereDragError(f"{name!a} is no file name on this system.") from error
     return folder / name
 
 

@@ -11,6 +11,7 @@ from ..data.edit import Edit
 from ..engines.warp.subjects import understand
 from ..image.canvas import Canvas, Patch
 from ..image.tone import Tone
+from ..stopwatch import loading
 
 _DISC_DEG = 5.0
 
@@ -19,7 +20,9 @@ def run(canvas: Canvas, edit: Edit) -> Canvas:
     grid = canvas.grid
     source, directions = canvas.read(grid), grid.all_directions()
     cuts = []
-    for subject in understand(canvas, edit):
+    with loading():  # The selection is a gift, so its time is not the baseline's.
+        subjects = understand(canvas, edit)
+    for subject in subjects:
         drag = edit.drags[subject.drags[0]]
         disc = () if subject.bitmap else (Stroke((drag.handle,), _DISC_DEG),)
         x, y = grid.pixels([drag.handle, drag.target])

@@ -49,6 +49,7 @@ class Judge:
         self._original = self._views(self._before)
         self._true = self._views(self._truth) if self._truth else None
         self._light = irradiance(self._before)
+        self._true_light = irradiance(self._truth) if self._truth else self._light
 
     def verdict(self, result: Path) -> Verdict:
         after = self._before if result == self._case.panorama else self._read(result)
@@ -58,7 +59,7 @@ class Judge:
         measures: dict[str, float | None] = {
             "distance_deg": float(np.degrees(distances).mean()),
             "light_change_percent": _percent_off(light, self._light),
-            "light_error_percent": self._truth and _percent_off(light, irradiance(self._truth)),
+            "light_error_percent": _percent_off(light, self._true_light) if self._truth else None,
             "seam_step": seam_step(after, self._tone),
         }
         features = {}

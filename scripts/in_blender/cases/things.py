@@ -20,7 +20,7 @@ _PROFILES = {
     "cone": [(0.32, 0), (0.32, 0.05), (0.25, 0.06), (0.06, 0.85)],
 }
 # Pairs of a size and a centre.
-_JOINERY = {
+_JOINERY: dict[str, list[tuple[Triple, Triple]]] = {
     "crate": [((0.6, 0.6, 0.6), (0, 0, 0.3))],
     "cabinet": [((0.42, 0.7, 0.85), (0, 0, 0.425)), ((0.48, 0.76, 0.04), (0, 0, 0.87))],
     "armchair": [

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..errors import SphereDragError
 from ..runtime import Runtime
-from .edit import Texts, _settings
+from .edit import Texts, parse_settings
 
 
 def command(
@@ -57,7 +57,7 @@ def command(
     if team.size > 1 and keep is None:
         raise SphereDragError("Give --keep a folder that all the processes can reach.")
     plan = benchmark.Plan(
-        cases, miniature, tag or (), method or (), quick, sweeps, _settings(setting or [])
+        cases, miniature, tag or (), method or (), quick, sweeps, parse_settings(setting or [])
     )
     with TemporaryDirectory() as scratch, shown_progress() as progress:
         runtime = Runtime(model, device, float32)

@@ -94,7 +94,7 @@ def command(
             exclude=excluded, degrees=degrees, mask=mask, select=select, replay=replay,
             layout=layout, overwrite_input=overwrite_input, report=report, preview=preview,
             save_region=save_region, save_edit=save_edit, progress=progress,
-            model=model, device=device, float32=float32, **options | _settings(setting or []),
+            model=model, device=device, float32=float32, **options | parse_settings(setting or []),
         )  # fmt: skip
     _summarise(edited.report, output)
 
@@ -117,7 +117,7 @@ def _drag(text: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return _numbers(handle, "X,Y"), _numbers(target, "X,Y")
 
 
-def _settings(texts: list[str]) -> dict[str, Any]:
+def parse_settings(texts: list[str]) -> dict[str, Any]:
     from ..data import codec
     from ..data.settings import DiffusionSettings
 

@@ -10,10 +10,11 @@ import typer
 
 from .. import __version__
 from ..errors import SphereDragError
-from . import bench, doctor, download, edit
+from . import batch, bench, doctor, download, edit
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("edit")(edit.command)
+app.command("batch")(batch.command)
 app.command("bench")(bench.command)
 app.command("download")(download.command)
 app.command("doctor")(doctor.command)

@@ -58,11 +58,13 @@ def enlarged(width: int) -> Panorama:
     return Panorama.of(pixels)
 
 
+def disc(panorama: Panorama, centre: Direction, radius_deg: float) -> Sheet:
+    return drawn.on_grid(Area(strokes=(Stroke((centre,), radius_deg),)), panorama.grid)
+
+
 def object_edit(panorama: Panorama, diameter_deg: float) -> Edit:
-    disc = Area(strokes=(Stroke((BOLLARD.handle,), diameter_deg / 2),))
-    return Edit(
-        (BOLLARD,), selection=Area(drawn.on_grid(disc, panorama.grid).bitmap()), engine="warp"
-    )
+    selection = Area(disc(panorama, BOLLARD.handle, diameter_deg / 2).bitmap())
+    return Edit((BOLLARD,), selection=selection, engine="warp")
 
 
 def seconds(function: Callable[..., object], *arguments: object) -> float:
@@ -90,7 +92,7 @@ def bench_cli() -> None:
     panorama = enlarged(8192)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        selection = Sheet.of(object_edit(panorama, 10).selection.bitmap).read(panorama.grid)  # type: ignore[union-attr, arg-type]
+        selection = disc(panorama, BOLLARD.handle, 5).read(panorama.grid)
         cv2.imwrite(str(folder / "select.png"), (selection * 255).astype(np.uint8))
         drag = ":".join(
             "{:.0f},{:.0f}".format(*panorama.grid.pixels(p))
@@ -119,7 +121,7 @@ def bench_cli() -> None:
                 "select.png",
             )
             print(
-                f"8K {file}: command {whole:.2f} s, plain read and write {plain:.2f} s, {whole / plain:.2f}×"
+                f"8K {file}: command {whole:.2f} s, plain copy {plain:.2f} s, {whole / plain:.2f}×"
             )
 
 
@@ -132,7 +134,8 @@ def bench_select() -> None:
     refined += [replace(clicks[1], include=(direction(x, "334"),)) for x in ("286", "298")]
     later = [seconds(understand, canvas, edit) for edit in refined]
     print(
-        f"8K, model loaded: one click {first:.2f} s, a refining click {median(later):.3f} s (slowest {max(later):.3f})"
+        f"8K, model loaded: one click {first:.2f} s, "
+        f"a refining click {median(later):.3f} s (slowest {max(later):.3f})"
     )
 
 
@@ -158,7 +161,7 @@ def bench_memory() -> None:
 
 
 def holes(canvas: Canvas) -> Iterator[tuple[Direction, float]]:
-    """Seeded places on the ground, with radii of 48 to 115 px where the panorama is large enough."""
+    """Seeded places on the ground, with radii of 48 to 115 px, or less in a small panorama."""
     rng = np.random.default_rng(0)
     for pixels in (48, 70, 92, 115):
         place = from_angles(rng.uniform(-np.pi, np.pi), -np.radians(rng.uniform(35, 75)))
@@ -177,7 +180,7 @@ def bench_fill(paths: list[Path]) -> None:
     for path in paths:
         canvas = Canvas(read_panorama(path, "stretch").panorama)
         for place, radius in holes(canvas):
-            disc = drawn.on_grid(Area(strokes=(Stroke((place,), np.degrees(radius)),)), canvas.grid)
+            sheet = disc(canvas.panorama, place, np.degrees(radius))
             # The peer gets a flat picture, twice as wide as the hole and at native resolution.
             side = int(4 * np.tan(radius) / canvas.grid.pixel_angle)
             window = Window.upright(place, 2 * np.arctan(2 * np.tan(radius)), side)
@@ -186,7 +189,7 @@ def bench_fill(paths: list[Path]) -> None:
                 angle_between(window.all_directions(), place) < radius,
             )
             start = time.perf_counter()
-            filled = fill(canvas, disc)
+            filled = fill(canvas, sheet)
             results["warp"].append(
                 (time.perf_counter() - start, *scores(filled.render(window), truth, hole))
             )
@@ -205,7 +208,8 @@ def bench_fill(paths: list[Path]) -> None:
         if rows:
             spent, contrasts, tones = np.transpose(rows)
             print(
-                f"{name}: {len(rows)} holes, {spent.mean():.2f} s each; contrast {np.median(contrasts):.2f}, "
+                f"{name}: {len(rows)} holes, {spent.mean():.2f} s each; "
+                f"contrast {np.median(contrasts):.2f}, "
                 f"{((contrasts > 0.7) & (contrasts < 1.4)).sum()} within 0.7 to 1.4; tone error "
                 f"{tones.mean():.3f} stops, {(tones < 0.15).sum()} under 0.15"
             )

@@ -74,7 +74,7 @@ class Flow:
                 velocity = east[:, None] * eastwards + north[:, None] * northwards
             else:
                 velocity = np.cross(shares @ np.cross(here, steps), points)
-            points = np.where(shares.any(axis=1)[:, None], unit(points + velocity), points)
+            points = np.where(shares.any(axis=1, keepdims=True), unit(points + velocity), points)
         return points.reshape(directions.shape)
 
     def _shares(self, points: Array, handles: Array, moving: Array) -> Array:

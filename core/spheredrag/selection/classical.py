@@ -5,7 +5,7 @@ import numpy as np
 
 from ..geometry.sphere import Array
 from ..image import fields
-from .prompts import Prompt, Proposal
+from .prompts import Prompt, Proposal, closedness
 
 _SIDE = 192
 _TRIAL_RADII = (0.1, 0.22, 0.42)
@@ -20,7 +20,10 @@ class ClassicalSegmenter:
     def propose(self, prompt: Prompt) -> list[Proposal]:
         inside, outside = self._dots(prompt.inside), self._dots(prompt.outside)
         if prompt.previous is not None:
-            guesses = [((prompt.previous > 0) | self._patch(inside)) & ~self._patch(outside)]
+            wanted, unwanted = self._patch(inside), self._patch(outside)
+            # An edge that blends into the backdrop has neither colour, and goes with its patch.
+            outside |= fields.grown(unwanted, 5) & ~wanted
+            guesses = [((prompt.previous > 0) | wanted) & ~outside]
         elif prompt.box is not None:
             left, top, right, bottom = (max(round(side * self._scale), 0) for side in prompt.box)
             guesses = [np.zeros_like(inside)]
@@ -64,11 +67,9 @@ class ClassicalSegmenter:
         labels[at] = part
         mask = fields.without_holes(fields.connected(labels % 2 == 1, inside)) & ~outside
         logits = 8 * (fields.distance_from(~mask) - fields.distance_from(mask)).clip(-3, 3)
-        return Proposal(logits, self._closedness(mask) if mask.sum() > 2 * inside.sum() else 0.0)
-
-    def _closedness(self, mask: Array) -> float:
-        """The part of the outline along which the colour changes."""
-        x, y = fields.contour(mask).T
-        picture = self._picture.astype(np.float32)
-        within, beyond = (fields.blur_within(picture, side, 2.0)[y, x] for side in (mask, ~mask))
-        return float(np.mean(np.linalg.norm(within - beyond, axis=1) > 18)) ** 2
+        return Proposal(
+            logits,
+            closedness(self._picture / np.float32(255), mask) ** 2
+            if mask.sum() > 2 * inside.sum()
+            else 0.0,
+        )

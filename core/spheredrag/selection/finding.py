@@ -21,7 +21,7 @@ from ..image.sheet import Sheet
 from ..image.tone import Tone
 from . import matte, sam
 from .classical import ClassicalSegmenter
-from .prompts import Prompt, Proposal, Segmenter
+from .prompts import Prompt, Proposal, Segmenter, closedness
 
 _SCOUT_SIDE, _FITTED_SIDE = 512, 768
 _USUAL, _WIDE, _NARROW = np.radians([80, 130, 24])
@@ -42,6 +42,8 @@ class Found:
 class _Look:
     window: Window
     segmenter: Segmenter
+    picture: Array
+    """Display values, at a quarter of the window's size."""
     proposal: Proposal
     is_distinct: bool = False
 
@@ -109,7 +111,8 @@ def _fitted_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
     cap = Cap.holding([*outline, handle])
     fov = float(np.clip(3.2 * cap.radius, 48 * canvas.grid.pixel_angle, _WIDE))
     window = Window.upright(cap.centre, min(fov, _WIDE), _FITTED_SIDE)
-    look = replace(scout, window=window, segmenter=_segmenter(canvas, window, by_model))
+    segmenter, picture = _segmenter(canvas, window, by_model)
+    look = replace(scout, window=window, segmenter=segmenter, picture=picture)
     x, y = window.pixels(outline)
     slack = scout.window.pixel_angle / window.pixel_angle * 3
     box = x.min() - slack, y.min() - slack, x.max() + slack, y.max() + slack
@@ -135,10 +138,10 @@ def _fitted_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
 def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Look:
     """Of the nested things under the handle, take the largest that is distinct: not its parts."""
     window = Window.upright(handle, fov, _SCOUT_SIDE)
-    segmenter = _segmenter(canvas, window, by_model)
+    segmenter, picture = _segmenter(canvas, window, by_model)
     click = np.full((1, 2), (_SCOUT_SIDE - 1) / 2)
     proposals = segmenter.propose(Prompt(click))
-    look = _Look(window, segmenter, proposals[0])
+    look = _Look(window, segmenter, picture, proposals[0])
     proposals = [_tidied(look, proposal, click) for proposal in proposals]
     crisp = [p for p in proposals if p.is_convincing and (by_model or p.score > 0.5)]
     # What runs out of the window is a surface behind the thing, unless the model is sure of it.
@@ -149,7 +152,11 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
         if by_model and chosen.is_enclosed and abs(handle[2]) < 0.5:
             chosen = _frame_round(look, chosen, click) or chosen
         # Thin limbs are faint at this size. The second look must not cut them off.
-        generous = _tidied(look, replace(chosen, logits=chosen.logits + 2.5), click)
+        faint = (chosen.logits > -2.5) & ~chosen.mask
+        limbs = faint & ~fields.grown(fields.shrunk(faint, 2.5), 4)
+        generous = _tidied(
+            look, replace(chosen, logits=chosen.logits + 2.5 * limbs.astype(np.float32)), click
+        )
         if generous.is_enclosed and generous.area < 1.6 * chosen.area:
             chosen = generous
         return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
@@ -158,24 +165,27 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
 
 def _frame_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
     """The picture or screen that shows the thing, if it is only shown."""
+
     rim = fields.contour(fields.grown(thing.mask, 2))
     points = (rim[:: 1 + len(rim) // 4] + 0.5) * look.window.width / len(thing.mask)
-    prompts = [Prompt(np.concatenate([click, some])) for some in (points, points[1::2])]
-    for proposal in (p for prompt in prompts for p in look.segmenter.propose(prompt)):
-        frame = _tidied(look, proposal, click)
-        outline = fields.contour(frame.mask)
-        corners = cv2.approxPolyDP(cv2.convexHull(outline), 0.03 * len(outline), closed=True)
-        is_frame = len(corners) == 4 and abs(cv2.contourArea(corners) / frame.area - 0.92) < 0.13
-        holds_it = frame.mask[thing.mask].mean() > 0.95 and 1.5 < frame.area / thing.area < 15
-        if is_frame and holds_it and frame.is_enclosed and frame.stability > 0.85:
-            return frame
-    return None
+    frames = []
+    for prompt in (Prompt(np.concatenate([click, points])), *map(Prompt, points[:, None])):
+        for proposal in look.segmenter.propose(prompt):
+            if proposal.is_convincing and proposal.mask[rim[:, 1], rim[:, 0]].mean() > 0.6:
+                both = replace(proposal, logits=np.maximum(proposal.logits, thing.logits))
+                frames.append(_tidied(look, both, click))
+    frames = [
+        f for f in frames if f.is_enclosed and f.is_four_sided and 1.5 < f.area / thing.area < 15
+    ]
+    frames = [frame for frame in frames if closedness(look.picture, frame.mask) > 0.85]
+    return min(frames, key=lambda frame: frame.area, default=None)
 
 
-def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> Segmenter:
+def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> tuple[Segmenter, Array]:
     radiance = canvas.render(window)
     picture = Tone.fitted(radiance, canvas.panorama.is_hdr).display(radiance)
-    return sam.SamSegmenter(picture) if by_model else ClassicalSegmenter(picture)
+    segmenter = sam.SamSegmenter(picture) if by_model else ClassicalSegmenter(picture)
+    return segmenter, fields.resized(picture, (window.width // 4,) * 2)
 
 
 def _tidied(look: _Look, proposal: Proposal, clicks: Array) -> Proposal:

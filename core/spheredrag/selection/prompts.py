@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from ..geometry.sphere import Array
@@ -45,13 +46,26 @@ class Proposal:
     @property
     def is_convincing(self) -> bool:
         """The model scores a whole thing low when it hesitates between it and a part."""
-        return (
-            (self.stability > 0.78 and self.score > 0.2) or (self.stability > 0.65 and self.score > 0.4)
+        return (self.stability > 0.78 and self.score > 0.2) or (
+            self.stability > 0.65 and self.score > 0.4
         )
+
+    @property
+    def is_four_sided(self) -> bool:
+        outline = fields.contour(self.mask)
+        corners = cv2.approxPolyDP(cv2.convexHull(outline), 0.03 * len(outline), closed=True)
+        return len(corners) == 4 and bool(0.79 < cv2.contourArea(corners) / self.area < 1.05)
 
     @property
     def is_enclosed(self) -> bool:
         return not (self.mask & fields.border(self.mask.shape)).any()
+
+
+def closedness(picture: Array, mask: Array) -> float:
+    """The part of a mask's outline along which a picture of display values changes colour."""
+    x, y = fields.contour(mask).T
+    within, beyond = (fields.blur_within(picture, side, 1.5)[y, x] for side in (mask, ~mask))
+    return float(np.mean(np.linalg.norm(within - beyond, axis=1) > 0.07))
 
 
 class Segmenter(Protocol):

@@ -23,6 +23,8 @@ def guess_anchor(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> KnownAnch
     if heights.max() < -_LEVEL:
         is_flat = _lies_flat(coverage) and not _casts_shadow(canvas, coverage)
         return "flat" if is_flat else "standing"
+    if heights.min() < -3 * heights.max():
+        return "standing"
     if scenery.sky is not None:
         above, below = sky_around(canvas, coverage, scenery)
         if below > 0.5:

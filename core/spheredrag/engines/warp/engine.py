@@ -52,6 +52,7 @@ def run(
 
     result = canvas
     placings: list[tuple[float, Placing]] = []
+    placing: Placing
     for subject, coverage in counted("Filling", things, progress):
         if subject.kind == "light":
             light, cleared = lights.lift(result, coverage, scenery, edit.mask, edit.seed)
@@ -73,7 +74,7 @@ def run(
     if stretched := [i for subject in subjects if subject.kind == "stretch" for i in subject.drags]:
         pins = [*edit.pins, *(drag.handle for drag in edit.drags if is_pin(drag, edit))]
         for drags in counted("Stretching", [stretched], progress):
-            result, landed[drags] = stretch(result, edit, drags, pins, scenery.sky is not None)
+            result, landed[drags] = stretch(result, edit, drags, pins, scenery)
     for _, placing in counted("Placing", sorted(placings, key=lambda pair: -pair[0]), progress):
         result = placing(result)
     return _outcome(confine(canvas, result, edit.mask), edit, subjects, landed)

@@ -48,27 +48,29 @@ def fill(
     wall_normal: Direction | None = None,
     avoid: Sequence[Sheet] = (),
 ) -> Canvas:
-    """Replace every pixel where `hole` is not zero. Nothing is copied from the sheets in `avoid`."""
+    """Replace every pixel where `hole` is not zero. Nothing is copied from those in `avoid`."""
     surface = Surface.around(canvas, hole, wall_normal)
     chart, scale = surface.chart, surface.scale
     radiance = canvas.render(chart.scaled(min(_ALIGNING_SCALE, scale)))
-    floor = 0.02 * float(np.median(radiance[::8, ::8])) + 1e-7
+    floor = 0.06 * float(np.median(radiance[::8, ::8])) + 1e-7
     medium = np.log(radiance + floor)
     small = fields.resized(medium, chart.shape)
-    missing = fields.grown(hole.render(chart) > 0.01, 1) & ~fields.border(chart.shape, FEATHER + 1)
+    missing = (hole.render(chart) > 0.002) & ~fields.border(chart.shape, FEATHER + 1)
     if not missing.any():
         return canvas
     covered = fields.grown(missing, FEATHER - 0.5)
-    usable = ~missing & ~_lamps(medium, missing)
+    usable = ~fields.grown(missing, 1) & ~_lamps(medium, missing)
     usable &= canvas.grid.contains(*canvas.grid.pixels(chart.all_directions()))
     for other in avoid:
         usable &= ~fields.grown(other.render(chart) > 0.01, 2)
 
     at = fields.bounds(covered, FEATHER + 2)
-    plan = quilt(small, covered, usable, surface.remoteness, np.random.default_rng(seed))
+    plan = quilt(small, missing, covered, usable, surface.remoteness, np.random.default_rng(seed))
     if not plan:
-        plain = np.exp(fields.spread(small, ~missing)[at]) - floor
-        return _lay(canvas, _part(chart, at), plain, fields.blur(covered, 0.7)[at], plain * 0)
+        plain = np.exp(fields.spread(small, ~missing)[at])
+        return _lay(
+            canvas, _part(chart, at), plain, fields.blur(covered, 0.7)[at], plain * 0, floor
+        )
     pieces = list(_pieces(plan, small, medium, ~missing))
     lighting = (
         np.zeros((2, *small.shape), np.float32)
@@ -82,8 +84,8 @@ def fill(
             return _cut(medium, rectangle)
         return np.log(canvas.render(_part(chart.scaled(scale), rectangle)) + floor)
 
-    fine = np.exp(_assembled(pieces, source, at, scale)) - floor
-    return _lay(canvas, _part(chart, at), fine, cover, correction)
+    fine = np.exp(_assembled(pieces, source, at, scale))
+    return _lay(canvas, _part(chart, at), fine, cover, correction, floor)
 
 
 def _lamps(medium: Array, missing: Array) -> Array:
@@ -95,7 +97,7 @@ def _lamps(medium: Array, missing: Array) -> Array:
 
 
 def _lighting(small: Array, known: Array) -> Array:
-    """The gentle slopes, down and across, of pools of light. They do not repeat as a pattern does."""
+    """The gentle slopes, down and across, of pools of light, which do not repeat."""
     slopes = np.array(np.gradient(fields.blur_within(small, known, 3.0), axis=(0, 1)))
     steepness = cv2.dilate(np.abs(slopes).sum(axis=0).mean(axis=2), np.ones((17, 17), np.uint8))
     return slopes * fields.blur(smoothstep(steepness, 0.035, 0.015), 2.0)[..., None]
@@ -115,9 +117,8 @@ def _pieces(
             steps = (picture[around] - source)[beside]
             # Where an edge is out of line, the steps disagree and tell nothing about exposure.
             lower, upper = np.quantile(steps, [0.3, 0.7], axis=0).astype(np.float32)
-            tone = np.clip(0, lower, upper) / (
-                1 + (np.abs(lower + upper).max() / 2 / _TRUE_EDGE) ** 6
-            )
+            tone = np.clip(0, lower, upper)
+            tone /= 1 + (_height(tone) / (1.7 * _TRUE_EDGE)) ** 6
         picture[around][own[around]] = source[own[around]] + tone
         laid |= own
         scale, seen = len(medium) // len(small), known[around] & is_real
@@ -135,6 +136,13 @@ def _pieces(
             own[at].astype(np.float32), (3, 3), 0.7, borderType=cv2.BORDER_CONSTANT
         )
         yield _Piece(at, weights, shift, tone)
+
+
+def _height(steps: Array) -> Array:
+    """Light changes brightness far more than hue, so a step in hue counts for more."""
+    red, green, blue = np.moveaxis(steps, -1, 0)
+    hue = np.maximum(2.5 * np.abs(red - green), 1.6 * np.abs(blue - green))
+    return np.maximum(np.abs(green), hue)
 
 
 def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> tuple[Array, Array]:
@@ -158,7 +166,7 @@ def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> t
     cover[cover > 0.999] = 1
     add_joins(at, 1 - cover[at], small[at])
     slopes += lighting * (1 - cover[..., None])
-    heights = np.abs(steps).max(axis=-1) / (crossing + 1e-6)
+    heights = _height(steps) / (crossing + 1e-6)
 
     # The sources' lighting goes, and the smoothest that fits the rim takes its place.
     own_lighting = np.array([fields.spread(part, cover == 0) for part in lighting])
@@ -190,7 +198,10 @@ def _assembled(
     return fine + (_SHARPENING * (fine - fields.blur(fine, 1.0))).clip(-0.15, 0.15)
 
 
-def _lay(canvas: Canvas, chart: Chart, fine: Array, cover: Array, correction: Array) -> Canvas:
+def _lay(
+    canvas: Canvas, chart: Chart, fine: Array, cover: Array, correction: Array, floor: float
+) -> Canvas:
+    """`fine` is radiance plus `floor`, and the correction is to its logarithm."""
     scale = len(fine) // chart.height
     fine_chart, layers = chart.scaled(scale), np.dstack([cover, correction])
     x, y = fields.contour(fields.grown(cover > 0, 1)).T.astype(np.float64)
@@ -201,8 +212,8 @@ def _lay(canvas: Canvas, chart: Chart, fine: Array, cover: Array, correction: Ar
         weights = looked_up[..., 0] * chart.contains(x, y)
         weights[weights > 0.999] = 1
         new = resample.at_pixels(fine, fine_chart, (x + 0.5) * scale - 0.5, (y + 0.5) * scale - 0.5)
-        gain = np.exp(looked_up[..., 1:] * (weights > 0)[..., None])
-        return fields.mix(before, np.maximum(new, 0), weights) * gain, weights
+        after = fields.mix(before + floor, new, weights) * np.exp(looked_up[..., 1:]) - floor
+        return np.where(weights[..., None] > 0, after, before), weights
 
     return paint(canvas, Cap.holding(chart.directions(x, y)), shader)
 

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry.charts import Cap, circles
 from ...geometry.flow import smoothstep
-from ...geometry.sphere import Array, angle_between, facing
+from ...geometry.sphere import Array, angle_between, dot, facing
 from ...image import fields
 from ...image.canvas import Canvas
 from ...image.tone import luminance
@@ -21,13 +21,14 @@ from ...image.tone import luminance
 _RINGS_PER_OCTAVE, _SPOKES = 8, 512
 _SUN_REACH, _CLIPPED_SUN_REACH, _LAMP_REACH = np.radians([55, 35, 22])
 _HEIGHT_KNOTS = np.sin(np.radians([0, 1.5, 3, 6, 10, 16, 25, 40, 60]))
+_RAY_ROOTS = np.radians(9)
 _FLAT = 0.025
 """The glow ends where going on dims the log radiance by less than this."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rings:
-    """Polar coordinates round a light. Its spine is its centre, or many points if it is not round."""
+    """Polar coordinates round a light. Its spine is its centre, or many points if it is long."""
 
     centre: Array
     spine: Array
@@ -37,11 +38,15 @@ class Rings:
     """The distance of ring 0. The others follow in a geometric series."""
 
     def distance(self, directions: Array) -> Array:
-        nearest = np.full(directions.shape[:-1], 4, np.float32)
-        for point in self.spine.astype(np.float32):
-            gap = directions - point
-            np.minimum(nearest, np.einsum("...i,...i", gap, gap), out=nearest)
-        return 2 * np.arcsin(np.minimum(np.sqrt(nearest) / 2, 1)) - self.girth
+        offsets = (directions - self.centre.astype(np.float32)).reshape(-1, 3)
+        spine = (self.spine - self.centre).astype(np.float32)
+        nearest = np.concatenate(
+            [
+                (dot(spine, spine)[:, None] - 2 * spine @ part.T).min(axis=0) + dot(part, part)
+                for part in np.array_split(offsets, 1 + len(offsets) * len(spine) // 2**18)
+            ]
+        ).reshape(directions.shape[:-1])
+        return 2 * np.arcsin(np.sqrt(nearest.clip(0, 4)) / 2) - self.girth
 
     def cap(self, distance: float) -> Cap:
         """Holds everything within that distance."""
@@ -127,14 +132,17 @@ def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
     veil = _veil(luminance(logs[few]), luminance(lift), directions[few][..., 2], in_front[few])
     broad, rays = _streaks(residual, ~in_front, is_sun & (np.abs(directions[..., 2]) < 0.06))
     outwards = radii[:, None, None] / radii[last]
-    rays *= smoothstep(outwards, 1, 0.6)
-    backdrop = _ring_means(np.exp(terms[few] @ slopes), trust) * np.exp(profile - lift)
-    # A lamp's glow may be lopsided by design. A sun's is so only because of the horizon.
-    table = (
-        lift[:, None]
-        + rays
-        + broad * (smoothstep(outwards, 0.5, 0.15) if is_sun else smoothstep(outwards, 1, 0.5))
+    # Flare starts at the light. Wires that happen to point at it do not.
+    roots = cv2.dilate(
+        rays[radii <= max(_RAY_ROOTS, radii[2])].max(axis=0)[None], np.ones((1, 5), np.uint8)
     )
+    rays = rays.clip(-np.abs(roots), 1.3 * np.abs(roots)) * smoothstep(outwards, 1, 0.6).astype(
+        np.float32
+    )
+    backdrop = _ring_means(np.exp(terms[few] @ slopes), trust) * np.exp(profile - lift)
+
+    table = lift[:, None] + rays + broad * smoothstep(outwards, 0.5, 0.15)
+    # A lamp's glow may be lopsided by design. A sun's is so only because of the horizon.
     halo = backdrop[:, None] * np.expm1(np.maximum(lift[:, None] + rays if is_sun else table, 0))
     return Glow(
         rings, is_sun, float(radii[last]), slopes, profile - lift, table, halo, veil, has_ground

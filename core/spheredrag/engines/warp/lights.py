@@ -174,13 +174,17 @@ def _without_glow(canvas: Canvas, glow: Glow, mask: Area | None) -> tuple[Canvas
 def _divided(before: Array, unveiled: Array, backdrop: Array, factor: Array) -> Array:
     """The backdrop loses all of the glow, and what is dark in front of it only its veil.
 
-    Between the two, a brighter pixel stays the brighter, so that no outline turns inside out.
+    What is dark keeps its colour. Between the two, a brighter pixel stays the brighter, so that
+    no outline turns inside out.
     """
     divided = before / factor
     spare = np.maximum(unveiled - divided, 0)
     headroom = 0.7 * np.maximum(luminance(0.8 * backdrop - divided), 0)
     share = headroom / (np.hypot(headroom, luminance(spare)) + 1e-20)
-    return divided + spare * share[..., None]
+    dimmed = divided + spare * share[..., None]
+    brightness = luminance(dimmed)
+    own_color = before * (brightness / (luminance(before) + 1e-20))[..., None]
+    return fields.mix(dimmed, own_color, smoothstep(brightness / luminance(backdrop), 0.8, 0.5))
 
 
 def _fitting(canvas: Canvas, core: Sheet, glow: Glow) -> Sheet:

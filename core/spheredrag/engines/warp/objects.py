@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.anchors import Motion
-from ...geometry.charts import Cap
+from ...geometry.charts import Cap, Chart
 from ...geometry.flow import Flow, smoothstep
 from ...geometry.sphere import Array, Direction, unit
 from ...geometry.views import Equirect
 from ...image import fields
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
+from ...image.tone import luminance
 from .fill import fill
 from .painting import paint, smoothly
 from .shadows import Shadow
@@ -34,15 +35,13 @@ class Carriage:
 
     def sources(self, box: Equirect) -> Array:
         """Where each pixel of a rectangle comes from."""
-        directions = box.all_directions()
         if bend := self.bend:
-            shift = smoothly(lambda at: bend.backward(at) - at, box, bend.reach / 150)
-            directions = unit(directions + shift)
-        return self.motion.backward(directions)
+            return self.motion.backward(smoothly(bend.backward, box, bend.reach / 150))
+        return unit(smoothly(self.motion.backward, box, 6 * min(box.pixel_angle, 0.001)))
 
 
 def cut_out(canvas: Canvas, coverage: Sheet) -> Sheet:
-    """The object's radiance times its coverage, and the coverage. Its edge loses the old backdrop."""
+    """The object's radiance times its coverage, and the coverage. Its edge loses its backdrop."""
     box = coverage.box
     radiance, alpha = canvas.read(box), coverage.values
     edge = (alpha > 0) & (alpha < 1)
@@ -71,15 +70,32 @@ def clear(
         cap = Cap.holding([*shadow.outline(), *coverage.outline])
 
         def lighten(strip: Equirect, before: Array) -> tuple[Array, None]:
-            return before * np.exp(shadow.at(strip.all_directions())), None
+            return before * np.exp(smoothly(shadow.at, strip, shadow.chart.pixel_angle)), None
 
         canvas = paint(canvas, cap, lighten)
+    fringe += _halo_width(canvas, coverage)
     box = canvas.grid.around(cap.centre, cap.radius + 2 * fringe)
     hole = coverage.read(box) > 0
     if shadow is not None:
         hole |= smoothly(shadow.at, box, shadow.chart.pixel_angle)[..., 1] > _TOO_DEEP
     hole = fields.grown(hole, fringe / pixel)
     return fill(canvas, Sheet(box, hole.astype(np.float32)), seed, wall_normal, avoid)
+
+
+def _halo_width(canvas: Canvas, coverage: Sheet) -> float:
+    """A frame that the selection missed is a thin ring all round it, and would stain a fill."""
+    chart = Chart.around(
+        coverage.cap.grown(0.3 * coverage.cap.radius + 0.03), canvas.grid.pixel_angle, 160
+    )
+    thing = coverage.render(chart) > 0.01
+    distances = np.rint(fields.distance_from(thing))
+    widest = int(max(4, 0.1 * np.sqrt(thing.sum())))
+    if not thing.any() or distances.max() < widest + 3:
+        return 0.0
+    logs = np.log(luminance(canvas.render(chart)) + 1e-6)
+    gaps = logs - fields.spread(logs, distances > widest)
+    levels = np.abs([np.median(gaps[distances == ring]) for ring in range(1, widest + 1)])
+    return float(np.flatnonzero(levels > 0.1).max(initial=0) * chart.pixel_angle)
 
 
 def place(

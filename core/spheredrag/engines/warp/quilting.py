@@ -25,16 +25,23 @@ _CONTRAST_COST = 0.65
 """At 1, plain squared error, a flat source beats any texture that does not line up exactly."""
 _IN_RHYTHM, _SAME_SHIFT = 0.4, 0.7
 """Factors on a pattern's misfit, for a shift that the surroundings or a neighbour vouch for."""
+_POOR_FIT = 0.05
 _BARRED = 1e4
 _SPOKES = 32
 
 
 def quilt(
-    picture: Array, hole: Array, usable: Array, remoteness: Remoteness, rng: np.random.Generator
+    picture: Array,
+    missing: Array,
+    hole: Array,
+    usable: Array,
+    remoteness: Remoteness,
+    rng: np.random.Generator,
 ) -> list[tuple[Array, Pixel]]:
     """Cover the hole in a picture of log radiance from its usable pixels, if any piece fits.
 
-    Gives each piece's pixels, and the shift from there to its source.
+    The hole is a little larger than what is `missing`, to leave room for blending. Gives each
+    piece's pixels, and the shift from there to its source.
     """
     depth = float(fields.distance_from(~hole).max())
     radius = int(np.clip(max(0.8 * depth, np.sqrt(hole.sum()) / 5.5), 5, 24))
@@ -43,13 +50,13 @@ def quilt(
         radius = radius * 2 // 3
     if not (room > radius).any():
         return []
-    board = _Board(Likeness.of(picture, hole), hole, usable, radius, remoteness, rng)
+    board = _Board(Likeness.of(picture, missing), hole, usable, radius, remoteness, rng)
     centres: list[Pixel] = []
     while (centre := board.most_urgent()) is not None:
         board.lay(len(centres), centre)
         centres.append(centre)
     # The first pieces were chosen with one side still open. Now each has neighbours all round.
-    for label, centre in enumerate(centres[:-1]):
+    for label, centre in enumerate(centres[: len(centres) * 3 // 4]):
         board.lay(label, centre)
     return board.pieces()
 
@@ -72,9 +79,11 @@ class _Board:
         self.source = np.pad(features, [(reach, reach), (reach, reach), (0, 0)], "edge")
         self.features = self.source.copy()
         self.hole, self.certainty = np.pad(hole, reach), np.pad(likeness.certainty, reach)
-        self.trust = np.pad(~hole, reach).astype(np.float32)
+        self.trust = np.pad(likeness.certainty == 0, reach).astype(np.float32)
+        self.is_real = self.trust > 0
         self.labels = np.full(self.hole.shape, -1, np.int32)
         self.shifts: dict[int, Pixel] = {}
+        self.radii: dict[int, int] = {}
         self.work = fields.bounds(self.hole, reach)
 
         self.pattern, self.look = (
@@ -90,9 +99,9 @@ class _Board:
         self.handicap = 0.08 * fields.blur(hole, 0.6 * reach)
         self.whim = rng.uniform(1, 1.3, self.hole[self.work].shape)
         self.luck = 1 + 0.25 * fields.resized(rng.random((24, 24)), hole.shape)
-        self.disc = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1]) <= radius
-        across = cv2.getGaussianKernel(2 * reach + 1, 0.7 * reach, cv2.CV_32F)
-        self.window = across @ across.T
+        self.outwards = np.hypot(
+            *np.mgrid[-reach : reach + 1, -reach : reach + 1], dtype=np.float32
+        )
 
     def most_urgent(self) -> Pixel | None:
         """The open pixel with most known round it, and most of all where an edge runs in."""
@@ -109,19 +118,25 @@ class _Board:
 
     def lay(self, label: int, centre: Pixel) -> None:
         """Lay a round piece on a centre, in place of the one with that label if there is one."""
-        near = _square(centre, self.radius)
-        own = self.labels[near] == label
-        self.trust[near][own] = 0
-        source = self._best_source(centre, label)
-        self.shifts[label] = source[0] - centre[0], source[1] - centre[1]
-        new = self.source[_square(source, self.radius)]
-        difference = new - self.features[near]
-        own |= (
-            _within_best_seam(dot(difference, difference) * (self.trust[near] > 0))
-            & self.hole[near]
+        own = self.labels == label
+        self.trust[own & ~self.is_real] = 0
+        radius = self.radii.get(label, self.radius)
+        source, misfit = self._best_source(centre, label, radius)
+        # A curve, or a corner of two surfaces, is nowhere else in the picture in one large piece.
+        if misfit > _POOR_FIT and label not in self.radii and radius > 6:
+            radius = radius * 5 // 9
+            source, _ = self._best_source(centre, label, radius)
+        self.radii[label], self.shifts[label] = (
+            radius,
+            (source[0] - centre[0], source[1] - centre[1]),
         )
-        self.features[near][own] = new[own]
+        near, new = _square(centre, radius), self.source[_square(source, radius)]
+        difference = new - self.features[near]
+        clash = dot(difference, difference) * (self.trust[near] > 0)
+        own = own[near] | _within_best_seam(clash) & self.hole[near]
         self.labels[near][own] = label
+        own &= ~self.is_real[near]
+        self.features[near][own] = new[own]
         self.trust[near][own] = _COPIED_TRUST
 
     def pieces(self) -> list[tuple[Array, Pixel]]:
@@ -132,7 +147,10 @@ class _Board:
             merged[shift] = (labels == label) | merged.get(shift, False)
         return [(own, shift) for shift, own in merged.items() if own.any()]
 
-    def _best_source(self, centre: Pixel, label: int) -> Pixel:
+    def _best_source(self, centre: Pixel, label: int, radius: int) -> tuple[Pixel, float]:
+        """Also the mean squared error of its colours against the pixels that are there already."""
+        window = np.exp(-((self.outwards / (self.reach * radius / self.radius)) ** 2))
+        window /= window.sum()
         around = _square(centre, self.reach)
         row, column = centre[0] - self.reach, centre[1] - self.reach
         height, width = self.luck.shape
@@ -145,15 +163,15 @@ class _Board:
             sums = correlator([weights, *np.moveaxis(-2 * weighted, -1, 0)])[:height, :width]
             return np.maximum(sums + np.vdot(weighted, part) / contrast_cost, 0)
 
-        costs = misfit(self.pattern, wanted[..., :2], trust * self.window, _CONTRAST_COST)
+        costs = misfit(self.pattern, wanted[..., :2], trust * window, _CONTRAST_COST)
         costs *= self.rhythm[height - row : 2 * height - row, width - column : 2 * width - column]
         neighbours = set(np.unique(self.labels[around]).tolist()) - {-1, label}
         for down, across in {self.shifts[neighbour] for neighbour in neighbours}:
             if 0 <= row + down < height and 0 <= column + across < width:
                 costs[row + down, column + across] *= _SAME_SHIFT
-        weights = np.maximum(trust, self.certainty[around]) * self.window
+        weights = np.maximum(trust, self.certainty[around]) * window
         costs += misfit(self.look, wanted[..., 2:], weights, 1)
-        copied = fields.grown(self.disc & self.hole[around], FEATHER)
+        copied = fields.grown((self.outwards <= radius) & self.hole[around], FEATHER)
         flaws = np.maximum(self.flaws([copied])[:height, :width], 0)
         costs += (self.handicap + flaws * float(4 / copied.sum())) * weights.sum() + 1e-4
         costs *= self.remoteness(row, column) * self.luck
@@ -162,7 +180,11 @@ class _Board:
         # The same spot stamped twice is what gives cloning away.
         near = self.radius // 2
         self.luck[max(row - near, 0) : row + near, max(column - near, 0) : column + near] *= 1.08
-        return row + self.reach, column + self.reach
+        source = row + self.reach, column + self.reach
+        gaps = fields.blur_within(
+            (self.source[_square(source, self.reach)] - wanted)[..., 2:5], trust, 4.0
+        )
+        return source, float(np.average(dot(gaps, gaps), weights=trust * window + 1e-12))
 
 
 def _within_best_seam(clash: Array) -> Array:

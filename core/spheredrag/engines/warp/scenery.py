@@ -39,4 +39,4 @@ class Scenery:
             return np.zeros(radiance.shape[:-1], bool)
         relative = luminance(radiance) / luminance(self.sky)
         red, blue = radiance[..., 0], radiance[..., 2]
-        return (blue > 1.25 * red) & (relative > 0.4) | (blue > 0.7 * red) & (relative > 0.7)
+        return (blue > 1.25 * red) & (relative > 0.4) | (blue > 0.9 * red) & (relative > 0.7)

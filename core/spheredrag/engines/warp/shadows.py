@@ -13,7 +13,7 @@ from ...image import fields, resample
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 
-_SIDE = 320
+_SIDE = 288
 _FAINTEST = 0.04
 
 
@@ -33,9 +33,9 @@ class Shadow:
 
     def outline(self) -> Array:
         return self.chart.directions(
-            *fields.contour(fields.grown((self.depth + self.softened).any(axis=2), 1)).T.astype(
-                float
-            )
+            *fields.contour(
+                fields.grown(np.abs(self.depth + self.softened).sum(axis=2) > 0, 1)
+            ).T.astype(float)
         )
 
 
@@ -65,7 +65,7 @@ def find_shadow(canvas: Canvas, coverage: Sheet, anchor: KnownAnchor) -> Shadow 
 
 
 def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Array | None:
-    """The body's shadow and its softened twin, in six channels. It is sought to a remoteness of 1."""
+    """The body's shadow, up to a remoteness of 1, and its softened twin: six channels."""
     grey, outside = darkness.mean(axis=2), (remoteness >= 1) & ~body
     # Joints and specks belong to the surface. A median drops them and keeps a shadow's edge.
     smooth = cv2.medianBlur(fields.spread(grey, ~body), 5)
@@ -93,8 +93,8 @@ def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Arra
     depth = fields.mix(soft, np.maximum(darkness, soft / 2), smoothstep(basin, 0.6, 1.2))
     # It dies away over the things that stand in it, and keeps no print of their shapes.
     depth = fields.spread(depth, known)
-    blurred = fields.blur_within(depth, known, 0.13 * size)
-    blurred *= smoothstep(fields.blur(others, 0.12 * size), 0.85, 0.3)[..., None]
+    blurred = fields.blur_within(depth, known, 0.18 * size)
+    blurred *= smoothstep(fields.blur(others, 0.22 * size), 0.8, 0.2)[..., None]
     near_others = smoothstep(fields.blur(others, 0.07 * size), 0.05, 0.45)
     # Away from the body the outline owes as much to the old surface as to the light.
     penumbra = np.maximum(near_others, smoothstep(fields.distance_from(body), 0, 0.25 * size))
@@ -110,7 +110,7 @@ def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Arra
 def _other_things(
     darkness: Array, smooth: Array, body: Array, outside: Array, size: float, grain: float
 ) -> Array:
-    """What is no part of the surface: another colour, hard edges, or darkness that comes from afar."""
+    """What is no part of the surface: another colour, hard edges, or darkness from afar."""
     tint = np.abs(fields.blur(darkness - darkness.mean(axis=2, keepdims=True), 1.0)).max(axis=2)
     colored = tint > 0.25 + 0.4 * np.abs(smooth)
     dark = fields.grown(fields.shrunk((smooth > 0.8) & ~body, size / 20), size / 20) & ~body
@@ -125,7 +125,7 @@ def _other_things(
 
 
 def _from_the_foot(thing: Array, size: float) -> Array:
-    """The distance from a standing thing's lower edge. The floor behind it is farther than it looks."""
+    """The distance from a standing thing's lower edge. The floor behind is foreshortened."""
     rows = np.arange(len(thing))[:, None]
     lowest = np.where(thing, rows, -1).max(axis=0)
     grounded = np.flatnonzero(lowest > max(lowest.max() - 1.3 * size, -1))

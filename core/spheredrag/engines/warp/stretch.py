@@ -1,15 +1,18 @@
 """Deform the picture smoothly round the drags."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...data.edit import Edit
-from ...geometry.charts import Cap
+from ...geometry.charts import Cap, Chart
 from ...geometry.flow import Flow, arcs, smoothstep
-from ...geometry.sphere import Array, Direction, angle_between, unit
+from ...geometry.sphere import Array, Direction, angle_between, dot, unit
 from ...geometry.views import Equirect
-from ...image import fields
+from ...image import fields, resample
 from ...image.canvas import Canvas
 from .painting import Room, paint, smoothly
+from .scenery import Scenery
 
 _REACH_PER_LENGTH = 3.5
 _LEAST_REACH, _MOST_REACH = np.radians([15, 60])
@@ -17,7 +20,7 @@ _ABOVE_GROUND = np.radians(2)
 
 
 def stretch(
-    canvas: Canvas, edit: Edit, drags: list[int], pins: list[Direction], on_ground: bool
+    canvas: Canvas, edit: Edit, drags: list[int], pins: list[Direction], scenery: Scenery
 ) -> tuple[Canvas, Array]:
     """The stretched picture, and where each of the drags' handles has landed."""
     handles = np.array([edit.drags[index].handle for index in drags])
@@ -36,7 +39,9 @@ def stretch(
     cap = Cap.holding(paths).grown(reach)
     room = Room.of(edit.mask, cap, canvas.grid.pixel_angle)
     # A hill grows from the horizon, and the ground before it stays. A mask overrules that.
-    on_ground = on_ground and edit.mask is None and paths[..., 2].min() > _ABOVE_GROUND
+    in_the_sky = scenery.sky is not None and paths[..., 2].min() > _ABOVE_GROUND
+    on_ground = in_the_sky and edit.mask is None
+    haze = _Haze.around(canvas, cap, handles, scenery) if in_the_sky else None
 
     def depth(directions: Array) -> Array:
         return np.maximum(directions[..., 2] + 0.02, 0) if on_ground else room.depth(directions)
@@ -55,14 +60,14 @@ def stretch(
             strip.crop(0, 0, strip.width + 1, strip.height + 1),
             spacing,
         )
-        strain = np.abs(np.diff(shift, axis=0)[:, :-1]).sum(axis=2) + np.abs(
-            np.diff(shift, axis=1)[:-1]
-        ).sum(axis=2)
+        down, across = shift[1:, :-1] - shift[:-1, :-1], shift[:-1, 1:] - shift[:-1, :-1]
+        strain = np.sqrt(dot(down, down) + dot(across, across))
         shift = shift[:-1, :-1]
-        moves = np.abs(shift).sum(axis=2) > 0.01 * strip.pixel_angle
+        moves = dot(shift, shift) > (0.01 * strip.pixel_angle) ** 2
         if not moves.any():
             return before, None
-        sources = unit(strip.all_directions()[moves] + shift[moves])
+        directions = strip.all_directions()[moves]
+        sources = unit(directions + shift[moves])
         strain = strain[moves] / strip.pixel_angle
         values = canvas.sample(sources)
         if (squeezed := strain > 1).any():
@@ -70,11 +75,50 @@ def stretch(
             values[squeezed] = fields.mix(
                 values[squeezed], filtered, smoothstep(strain[squeezed], 1, 2)
             )
+        if haze is not None:
+            values = haze.kept_level(values, sources, directions)
         after, guessed = before.copy(), np.zeros(strip.shape, np.float32)
         after[moves], guessed[moves] = values, smoothstep(strain, 0.3, 1.0)
         return after, guessed
 
     return paint(canvas, cap, shader), flow.forward(handles)
+
+
+@dataclass(frozen=True, eq=False)
+class _Haze:
+    """A sky pales towards the horizon. Dragged up with a hill, that would make a halo round it."""
+
+    chart: Chart
+    floor: float
+    """Added before the logarithm: a deep blue sky has hardly any red, and much noise in it."""
+    logs: Array
+    """The clear sky's log radiance, continued behind whatever hides it."""
+
+    @classmethod
+    def around(cls, canvas: Canvas, cap: Cap, handles: Array, scenery: Scenery) -> "_Haze | None":
+        chart = Chart.around(cap, canvas.grid.pixel_angle, 192)
+        radiance, directions = canvas.render(chart), chart.all_directions()
+        floor = 0.3 * float(np.median(radiance)) + 1e-6
+        logs = np.log(radiance + floor)
+        is_even = np.abs(logs - fields.blur(logs, 1.0)).max(axis=2) < 0.06
+        clear = scenery.looks_like_sky(radiance) & (directions[..., 2] > 0) & is_even
+        # Only a handle on the skyline means to move what stands before the sky.
+        about = (directions @ handles.T).max(axis=2) > np.cos(12 * chart.pixel_angle)
+        if (
+            clear.mean() < 0.15
+            or is_even[about].all()
+            or scenery.looks_like_sky(radiance[about]).mean() > 0.9
+        ):
+            return None
+        return cls(chart, floor, fields.blur(fields.spread(logs, clear), 1.0))
+
+    def kept_level(self, values: Array, sources: Array, directions: Array) -> Array:
+        old, new = (
+            resample.look_up(self.logs, self.chart, at, smooth=True) for at in (sources, directions)
+        )
+        gaps = np.log(values + self.floor) - old
+        is_sky = smoothstep(np.sqrt(dot(gaps, gaps)), 0.8, 0.4)[:, None]
+        return values + (values + self.floor) * np.expm1((new - old) * is_sky)
 
 
 def _reachable(paths: Array, depths: Array, pins: list[Direction], clearance: float) -> Array:

@@ -13,7 +13,7 @@ from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_ang
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 
-_SMALL_PIXELS = 180**2
+_SMALL_PIXELS = 170**2
 _OVERSAMPLING = 1.5
 """A fill is resampled twice, and a finer grid in between keeps its grain."""
 _MOST_PIXELS = 8_000_000
@@ -33,11 +33,13 @@ class Surface:
         unit_chart, is_distant = _projection(canvas, hole, wall_normal)
         points = np.stack(unit_chart.pixels(hole.outline), axis=-1).clip(-8, 8)
         low, high = points.min(axis=0), points.max(axis=0)
-        coarsest = np.linalg.norm(unit_chart.jacobian(*(low + high) / 2), axis=0).max()
+        finest, coarsest = np.sort(np.linalg.norm(unit_chart.jacobian(*(low + high) / 2), axis=0))
         pixel, extent = hole.box.pixel_angle / coarsest, high - low
+        # A floor at a slant is oversampled along one axis as it is.
+        density = max(_OVERSAMPLING * np.sqrt(finest / coarsest), 1.15) / pixel
         margin = max(min(0.9 * np.sqrt(extent.prod()), 0.4 * extent.max() + 0.3), 24 * pixel)
         size = extent + 2 * margin
-        fine_focal = min(_OVERSAMPLING / pixel, np.sqrt(_MOST_PIXELS / (extent + pixel).prod()))
+        fine_focal = min(density, np.sqrt(_MOST_PIXELS / (extent + pixel).prod()))
         focal = min(fine_focal, np.sqrt(_SMALL_PIXELS / size.prod()))
         left, top = (low - margin) * focal
         width, height = np.ceil(size * focal).astype(int).tolist()

@@ -10,15 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parents[1]
+from environment import ROOT
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for part in ("core/spheredrag", "spheredrag_addon"):
-            shutil.copytree(REPOSITORY / part, Path(folder, "extension", part))
-        options = ["--config-file", str(REPOSITORY / "pyproject.toml"), "--follow-imports=silent"]
-        options += ["--cache-dir", str(REPOSITORY / ".mypy_cache/addon")]
+            shutil.copytree(ROOT / part, Path(folder, "extension", part))
+        options = ["--config-file", str(ROOT / "pyproject.toml"), "--follow-imports=silent"]
+        options += ["--cache-dir", str(ROOT / ".mypy_cache/addon")]
         command = [sys.executable, "-m", "mypy", *options, "extension/spheredrag_addon"]
         return subprocess.run(command, cwd=folder).returncode
 

@@ -23,7 +23,9 @@ CHROOT = CACHE / "debian-13"
 """Debian 12's own Blender is older than the add-on supports. Debian 13's is 4.3."""
 SCREEN = 1200, 760
 
-_BPY_LIBRARIES = "libegl1 libgl1 libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
+_BPY_LIBRARIES = (
+    "libegl1 libgl1 libgl1-mesa-dri libsm6 libxfixes3 libxi6 libxkbcommon0 libxrender1 libxxf86vm1"
+)
 _WINDOW_PACKAGES = (
     "blender python3-numpy python3-pip ca-certificates xvfb xauth "
     "libgl1-mesa-dri libglx-mesa0 libegl1 x11-apps netpbm"

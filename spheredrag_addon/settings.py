@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..core.spheredrag.runtime import Runtime
+from ..core.spheredrag.data.protocol import Machine
 from .backend.environment import Environment, default_home
 from .backend.installer import Sources
 
@@ -61,8 +61,8 @@ class Settings:
         return Path(chosen).expanduser() if chosen else None
 
     @property
-    def runtime(self) -> Runtime:
-        return Runtime(self.model or None, "cpu" if self.cpu_only else "auto")
+    def machine(self) -> Machine:
+        return Machine(self.model or None, "cpu" if self.cpu_only else "auto")
 
     @property
     def sources(self) -> Sources:

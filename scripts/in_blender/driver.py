@@ -77,7 +77,7 @@ def in_viewport() -> Any:
 
 def frames(count: int = 2) -> Script:
     for _ in range(count):
-        yield
+        yield None
 
 
 def pause(seconds: float) -> Script:

@@ -126,7 +126,7 @@ def everything() -> Script:
 
     seconds, _ = max(calls)
     results["Longest stall in the add-on"] = f"{1000 * seconds:.0f} ms"
-    print("The longest calls:", sorted(calls)[-8:])
+    print("The longest calls:", [(round(1000 * s), name) for s, name in sorted(calls)[-8:]])
     (driver.FOLDER / "timings.json").write_text(json.dumps(results))
 
 

@@ -119,18 +119,20 @@ def highlight() -> Script:
     yield from driver.new_scene(stage.SAMPLES / "sunset.exr")
     ahead = stage.world_direction(190, 275)
     with driver.in_viewport():
-        stage.add_mirror_ball(ahead * -12, roughness=0.15)
+        ball = stage.add_mirror_ball(ahead * -12, roughness=0.22)
+    inputs = ball.active_material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = 0.12, 0.16, 0.24, 1
     yield from driver.look_towards(ahead, lens=55)
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.preview_samples = "CYCLES", 8
     scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 512
     driver.space().shading.type = "RENDERED"
     yield from driver.use_tool("spheredrag.highlight_tool")
-    centre = bpy.data.objects["Sphere"].location
+    centre = ball.location
     sun = stage.world_direction(614, 246)
     x, y = driver.pixel_of_point(centre + (sun - ahead).normalized())
     yield from driver.pause(10)
-    yield from driver.hold((x, y), (x - 110, y + 60))
+    yield from driver.hold((x - 7, y + 5), (x - 100, y + 55))
     yield from screenshot("highlight")
     yield from driver.release()
     yield from settled()

@@ -15,7 +15,6 @@ from pathlib import Path
 from ...core.spheredrag.data import protocol
 from ...core.spheredrag.errors import SphereDragError
 from ...core.spheredrag.progress import Step
-from ...core.spheredrag.runtime import Runtime
 from .child import Child
 from .client import Client
 from .environment import REQUIREMENTS, Environment
@@ -95,10 +94,10 @@ def install(
         packages += ["--torch-backend", build.backend]
     yield from _command("Installing libraries", packages, environment)
 
-    device = yield from ask(start_worker, protocol.Prove(Runtime()))
-    said = f"SphereDrag is ready, and computes on: {device}."
+    device = yield from ask(start_worker, protocol.Prove(protocol.Machine()))
+    said = "SphereDrag is ready."
     try:
-        yield from ask(start_worker, protocol.Download("selection", Runtime()))
+        yield from ask(start_worker, protocol.Download("selection", protocol.Machine()))
     except SphereDragError:
         said += " The selection model was out of reach. Until it loads, outlines are less exact."
     yield from _delete(environment.downloads)
@@ -144,9 +143,8 @@ def download_progress(stage: str, said: Sequence[str]) -> Step:
         if match
     }
     done = sum(sizes.get(match[1], 0) for match in map(_ARRIVED.match, said) if match)
-    if not (total := round(sum(sizes.values()))):
-        return Step(stage)
-    return Step(f"{stage}: {done:.0f} of {total} MB", round(done), total)
+    done, total = round(done), round(sum(sizes.values()))
+    return Step(f"Downloading {total / 1000:.1f} GB", done, total) if done < total else Step(stage)
 
 
 def explain(said: Sequence[str]) -> str:

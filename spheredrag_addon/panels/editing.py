@@ -204,8 +204,8 @@ class SPHEREDRAG_PT_advanced(EditingPanel):
 
 def _place(direction: Any) -> str:
     """In the panorama's pixels, as the command line takes them, once its size is known."""
-    if picture := previews.known.picture:
-        x, y = Equirect.whole(picture.facts.width, picture.facts.height).pixels(tuple(direction))
+    if size := previews.size_of(textures.edited(bpy.context.scene.world).image):
+        x, y = Equirect.whole(*size).pixels(tuple(direction))
         return f"{max(x, 0):.0f}, {max(y, 0):.0f}"
     return ", ".join(f"{math.degrees(angle):.0f}°" for angle in to_angles(tuple(direction)))
 

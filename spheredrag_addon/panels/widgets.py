@@ -10,6 +10,7 @@ import bpy
 from ...core.spheredrag.errors import SphereDragError
 from ...core.spheredrag.progress import Step
 from ..session import applying, notices, worker
+from ..viewport.projection import ui_scale
 from ..viewport.status import describe
 from ..world import textures
 
@@ -43,7 +44,7 @@ def paragraph(layout: Layout, text: str, icon: str = "NONE") -> None:
     """Blender's labels do not wrap."""
     column = layout.column(align=True)
     column.scale_y = 0.8
-    scale = bpy.context.preferences.system.ui_scale or 1
+    scale = ui_scale()
     margin = 90 if bpy.context.area.type == "PREFERENCES" else 62
     width = bpy.context.region.width - (margin + 22 * (icon != "NONE")) * scale
     blf.size(0, bpy.context.preferences.ui_styles[0].widget.points * scale)

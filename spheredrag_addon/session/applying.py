@@ -123,7 +123,7 @@ def _start(
     source = images.as_source(textures.edited(world).image)
     # The worker writes beside the result's place. Only the add-on moves it there, in one step.
     workplace = folder / f".spheredrag-{uuid.uuid4().hex[:8]}"
-    request = protocol.Apply(source, edit, settings().runtime, str(workplace), suffix)
+    request = protocol.Apply(source, edit, settings().machine, str(workplace), suffix)
     answers: list[protocol.Answer] = []
 
     def finish(answer: protocol.Answer) -> None:

@@ -108,6 +108,13 @@ def _after_undo(*_: object) -> None:
 
 
 @handlers.persistent
+def _after_changes(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    """Blender does not know that the sidebar and a solid viewport now depend on the world."""
+    if depsgraph.id_type_updated("WORLD") and depsgraph.mode == "VIEWPORT":
+        redraw()
+
+
+@handlers.persistent
 def _before_rendering(*_: object) -> None:
     worker.release_gpu()
 
@@ -120,6 +127,7 @@ _HANDLERS = (
     (handlers.save_post_fail, _after_failed_saving),
     (handlers.undo_post, _after_undo),
     (handlers.redo_post, _after_undo),
+    (handlers.depsgraph_update_post, _after_changes),
     (handlers.render_init, _before_rendering),
 )
 

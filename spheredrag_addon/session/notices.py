@@ -12,9 +12,10 @@ class Notice:
 latest: Notice | None = None
 
 
-def post(text: str, is_error: bool = False) -> None:
+def post(text: str, is_error: bool = False) -> Notice:
     global latest
     latest = Notice(text, is_error)
+    return latest
 
 
 def clear() -> None:

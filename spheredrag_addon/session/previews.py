@@ -45,6 +45,8 @@ class Previews:
     fill: Fill | None = None
     asked_image: Hashable = None
     asked_edit: tuple[Edit, bool] | None = None
+    complaint: notices.Notice | None = None
+    """Why the last question failed. It is withdrawn with the next."""
     opening: Job | None = None
     jobs: list[Job] = field(default_factory=list)
 
@@ -64,6 +66,8 @@ def sync(world: bpy.types.World | None) -> None:
     is_new_image = fingerprint != known.asked_image
     if not (is_new_image or wanted_edit != known.asked_edit) or not worker.is_set_up():
         return
+    if notices.latest is known.complaint:
+        notices.clear()
     make_way()
     known.asked_image, known.asked_edit = fingerprint, wanted_edit
     try:
@@ -73,7 +77,7 @@ def sync(world: bpy.types.World | None) -> None:
             _open(source)
         _ask_about(source, *wanted_edit)
     except SphereDragError as error:
-        notices.post(str(error), is_error=True)
+        known.complaint = notices.post(str(error), is_error=True)
 
 
 def things_of(edit: Edit) -> Iterator[tuple[protocol.Thing, list[Drag]]]:
@@ -82,6 +86,13 @@ def things_of(edit: Edit) -> Iterator[tuple[protocol.Thing, list[Drag]]]:
     for thing, handles in known.things:
         if all(handle in drags for handle in handles):
             yield thing, [drags[handle] for handle in handles]
+
+
+def size_of(image: bpy.types.Image) -> tuple[int, int] | None:
+    """`image.size` would make Blender read the whole file."""
+    if known.picture and not known.is_outdated and known.asked_image == images.fingerprint(image):
+        return known.picture.facts.width, known.picture.facts.height
+    return None
 
 
 def active_job() -> Job | None:
@@ -145,7 +156,7 @@ def _submit(
 ) -> Job:
     def finish(answer: protocol.Answer) -> None:
         if isinstance(answer, protocol.Failed):
-            notices.post(answer.message, is_error=True)
+            known.complaint = notices.post(answer.message, is_error=True)
         if not isinstance(answer, protocol.Stopped):
             take(answer)
         _spent.update(files)

@@ -49,13 +49,13 @@ def remove() -> Task:
 def download_model() -> Task:
     if not bpy.app.online_access:
         raise SphereDragError("Blender is offline. Allow online access in its System preferences.")
-    yield from installer.ask(worker.start, protocol.Download("diffusion", settings().runtime))
+    yield from installer.ask(worker.start, protocol.Download("diffusion", settings().machine))
     settings().has_model = bpy.context.preferences.is_dirty = True
     return "The diffusion model is ready."
 
 
 def lacks_model() -> bool:
-    return not (settings().has_model or settings().runtime.named_model)
+    return not (settings().has_model or settings().machine.runtime.named_model)
 
 
 def copy_diagnostics() -> Task:
@@ -73,7 +73,7 @@ def copy_diagnostics() -> Task:
     try:
         lines += [
             "",
-            (yield from installer.ask(worker.start, protocol.Diagnose(settings().runtime))),
+            (yield from installer.ask(worker.start, protocol.Diagnose(settings().machine))),
         ]
     except SphereDragError as error:
         lines += ["", str(error)]

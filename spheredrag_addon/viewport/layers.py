@@ -5,14 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
 from ...core.spheredrag.geometry.sphere import Array, Direction
 from . import look
-from .projection import Projection
+from .projection import Projection, ui_scale
 
 Box = tuple[float, float, float, float]
 Color = tuple[float, float, float, float]
@@ -56,14 +55,14 @@ _textures: dict[int, tuple[Array, gpu.types.GPUTexture]] = {}
 
 
 def draw(layers: list[Layer], projection: Projection, exposure: float, table: Array) -> None:
-    width, height = bpy.context.region.width, bpy.context.region.height
+    width, height = gpu.state.viewport_get()[2:]
     clip_to_pixel = np.array([[width, 0, width], [0, height, height], [0, 0, 2]]) / 2
     view = [
         _matrix(projection.to_plane @ clip_to_pixel),
         _matrix(projection.to_world),
         _matrix(projection.mapping.matrix, projection.mapping.offset),
     ]
-    switches = projection.is_globe, exposure, bpy.context.preferences.system.ui_scale, 0
+    switches = projection.is_globe, exposure, ui_scale(), 0
     used = {id(table)}
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("NONE" if projection.is_globe else "LESS_EQUAL")

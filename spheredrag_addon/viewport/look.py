@@ -28,8 +28,8 @@ _baked_for: Hashable = None
 @cache
 def neutral() -> Array:
     """Near AgX's curve, for views without a render, where loading AgX itself would stall."""
-    radiance = _radiances()
-    return (radiance / (radiance + 0.7)) ** (1 / 2.2)
+    contrasty = _radiances() ** 1.25
+    return (contrasty / (contrasty + 0.5)) ** (1 / 2.2)
 
 
 def refresh(scene: bpy.types.Scene) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 import blf
-import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
@@ -14,7 +13,7 @@ from ...core.spheredrag.data.edit import Edit
 from ...core.spheredrag.geometry.sphere import Array, Direction, arc, facing, unit
 from ..session.gesture import Grip, Pixel
 from .layers import Color
-from .projection import Projection
+from .projection import Projection, ui_scale
 
 WHITE: Color = (1, 1, 1, 1)
 _SHADOW: Color = (0, 0, 0, 0.55)
@@ -49,7 +48,7 @@ def grip_at(pixel: Pixel, edit: Edit, projection: Projection) -> Grip | None:
     pixels, is_visible = projection.pixels([point for _, point in named])
     distances = np.where(is_visible, np.linalg.norm(pixels - pixel, axis=1), np.inf)
     nearest = int(distances.argmin())
-    return named[nearest][0] if distances[nearest] <= _GRAB_DISTANCE * _scale() else None
+    return named[nearest][0] if distances[nearest] <= _GRAB_DISTANCE * ui_scale() else None
 
 
 def draw(
@@ -82,7 +81,7 @@ def draw_cap(centre: Array, radius: float, projection: Projection, offset: Pixel
 
 
 def text(words: str, x: float, y: float, color: Color = WHITE, is_centred: bool = False) -> None:
-    blf.size(0, 12 * _scale())
+    blf.size(0, 12 * ui_scale())
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 6, 0, 0, 0, 0.9)
     blf.shadow_offset(0, 0, 0)
@@ -95,10 +94,10 @@ def text(words: str, x: float, y: float, color: Color = WHITE, is_centred: bool 
 def _draw_arrow(pixels: Array, is_visible: Array) -> None:
     segments = _segments(pixels, is_visible)
     gap = np.linalg.norm(pixels - pixels[-1], axis=1)
-    if is_visible[-1] and gap[0] > 30 * _scale():
+    if is_visible[-1] and gap[0] > 30 * ui_scale():
         # The shaft ends at the target's ring, which leaves the target itself in sight.
-        tail = int(np.flatnonzero(gap > 13 * _scale())[-1])
-        ahead = unit(pixels[-1] - pixels[tail]) * _scale()
+        tail = int(np.flatnonzero(gap > 13 * ui_scale())[-1])
+        ahead = unit(pixels[-1] - pixels[tail]) * ui_scale()
         tip, side = pixels[-1] - 11.5 * ahead, ahead[::-1] * (4, -4)
         head = [pixels[tail], tip, tip, tip - 8 * ahead + side, tip, tip - 8 * ahead - side]
         segments = np.concatenate([_segments(pixels[: tail + 1], is_visible[: tail + 1]), head])
@@ -116,16 +115,16 @@ def _draw_marker(grip: Grip, pixel: Array, is_hovered: bool, is_numbered: bool) 
         _ring(pixel, inner, outer, color, outline)
     else:
         strokes = _DIAMOND[[0, 2, 1, 3] if grip.part == "include" else [0, 2]]
-        _outlined(pixel + strokes * 6 * size * _scale(), color, 2.4)
+        _outlined(pixel + strokes * 6 * size * ui_scale(), color, 2.4)
     if is_numbered and grip.part == "handle":
-        text(str(grip.index + 1), *(pixel + 9 * _scale()))
+        text(str(grip.index + 1), *(pixel + 9 * ui_scale()))
 
 
 def _ring(
     centre: Array, inner: float, outer: float, color: Color, outline: Array = _CIRCLE
 ) -> None:
     """A disc if it has no inner radius. Its edges fade out over a pixel, for want of smoothing."""
-    radii = np.maximum(np.array([inner, inner, outer, outer]) * _scale() + _FEATHER, 0)
+    radii = np.maximum(np.array([inner, inner, outer, outer]) * ui_scale() + _FEATHER, 0)
     corners = centre + radii[:, None, None] * outline
     colors = np.full((4, len(outline), 4), color, np.float32)
     colors[[0, 3] if inner > 0 else 3, :, 3] = 0
@@ -159,7 +158,7 @@ def _lines(segments: Array, color: Color, width: float) -> None:
     gpu.state.blend_set("ALPHA")
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-    shader.uniform_float("lineWidth", width * _scale())
+    shader.uniform_float("lineWidth", width * ui_scale())
     shader.uniform_float("color", color)
     batch_for_shader(shader, "LINES", {"pos": _spatial(segments)}).draw(shader)
 
@@ -167,7 +166,3 @@ def _lines(segments: Array, color: Color, width: float) -> None:
 def _spatial(pixels: ArrayLike) -> Array:
     flat = np.asarray(pixels, np.float32)
     return np.column_stack([flat, np.zeros(len(flat), np.float32)])
-
-
-def _scale() -> float:
-    return bpy.context.preferences.system.ui_scale or 1.0

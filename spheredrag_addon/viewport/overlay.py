@@ -20,10 +20,10 @@ from ..world import draft, textures
 from . import layers, look, markers, status
 from .layers import EVERYWHERE, NOWHERE, Layer, Raster
 from .painting import Painting
-from .projection import Projection, free_span
+from .projection import Projection, free_span, ui_scale
 
 _SELECTED = (1, 0.62, 0.16)
-_MASKED = (0.3, 0.85, 0.75, 0.05)
+_MASKED = (0.3, 0.85, 0.75, 0.025)
 _STRETCH_REACH = 2.5
 _LEEWAY = 8
 
@@ -98,7 +98,7 @@ def draw_in_front() -> None:
             markers.draw(scene.edit, scene.projection, gesture.hovered, tracked)
     words, is_error = status.caption(context)
     color = (1, 0.5, 0.45, 1) if is_error else markers.WHITE
-    height = 16 * context.preferences.system.ui_scale
+    height = 16 * ui_scale()
     markers.text(words, sum(free_span(context)) / 2, height, color, is_centred=True)
     gpu.state.blend_set("NONE")
 

@@ -72,6 +72,11 @@ def free_span(context: bpy.types.Context) -> tuple[int, int]:
     return widths["TOOLS"], max(widths["TOOLS"] + 1, context.region.width - widths["UI"])
 
 
+def ui_scale() -> float:
+    """Zero without a window."""
+    return bpy.context.preferences.system.ui_scale or 1.0
+
+
 def mouse(event: bpy.types.Event) -> Pixel:
     return event.mouse_region_x + 0.5, event.mouse_region_y + 0.5
 

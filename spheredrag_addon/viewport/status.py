@@ -38,13 +38,13 @@ def clear() -> None:
 
 
 def describe(step: Step) -> str:
-    return f"{step.stage}…" if step.total <= 1 else f"{step.stage} {step.done / step.total:.0%}"
+    return f"{step.stage}…" if step.total <= 1 else f"{step.stage}: {step.done / step.total:.0%}"
 
 
 def caption(context: bpy.types.Context) -> tuple[str, bool]:
     """One line on what is happening or what to do next, and whether it tells of a problem."""
     if applying.current:
-        return f"{describe(applying.current.job.step)}   Esc cancels", False
+        return f"{describe(applying.current.job.step)}  (Esc cancels)", False
     if not worker.is_set_up():
         return "Press Set Up in the sidebar's SphereDrag tab first", True
     if notices.latest and notices.latest.is_error:

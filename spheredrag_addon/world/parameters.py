@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...core.spheredrag.data import codec
 from ...core.spheredrag.data.choices import Preset
 from ...core.spheredrag.data.settings import LIMITS, PRESETS
 
@@ -55,7 +56,7 @@ class Parameters(bpy.types.PropertyGroup):
     changes: str
 
     def overrides(self, preset: Preset) -> dict[str, Any]:
-        return json.loads(self.changes).get(preset, {})
+        return codec.parse(self.changes, "The stored parameters").get(preset, {})
 
     def store(self, preset: Preset, overrides: dict[str, Any]) -> None:
         self.changes = json.dumps({**json.loads(self.changes), preset: overrides})

@@ -60,6 +60,12 @@ def test_without_a_window(version, equip, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("version", blenders.PYTHON_OF_BPY)
+def test_the_shaders_draw(version, equip, tmp_path):
+    run_windowless(version, tmp_path, equip(tmp_path), HERE / "windowless/offscreen.py")
+
+
+@pytest.mark.slow
 def test_a_new_user_sets_up_from_an_empty_folder_and_follows_the_guide(equip, tmp_path):
     """SPHEREDRAG_TEST_WHEELS names a folder with torch, where PyTorch's index is out of reach."""
     variables = {**equip(tmp_path), "HF_HUB_CACHE": str(tmp_path / "models")}

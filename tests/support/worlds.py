@@ -46,6 +46,9 @@ def save(path, pixels, kind=None, **attributes):
 def write_all(folder):
     folder.mkdir()
     save(folder / "sky.exr", sky())
+    tripod = sky()
+    tripod[-10:] = 0.005
+    save(folder / "tripod.exr", tripod)
     _write_miniature(folder)
     (folder / "files").mkdir()
     _write_floats(folder / "files")
@@ -72,6 +75,9 @@ def _write_floats(folder):
     faulty[200, 20], faulty[201, 20], faulty[202, 20] = np.nan, np.inf, -0.1
     save(folder / "nan_inf_negative.exr", faulty)
 
+    layered = oiio.ImageBuf(np.dstack([sky(), np.ones((256, 512, 2), np.float32)]))
+    layered.specmod().channelnames = "R", "G", "B", "A", "Z"
+    assert layered.write(str(folder / "extra_channels.exr"))
     windowed = oiio.ImageBuf(sky())
     windowed.set_origin(40, 30)
     windowed.set_full(0, 700, 0, 350, 0, 1)

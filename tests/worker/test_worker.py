@@ -19,7 +19,7 @@ from support import worlds
 from support.extension import backend, bundled
 
 protocol, edits = bundled("data.protocol"), bundled("data.edit")
-RUNTIME = bundled("runtime").Runtime()
+MACHINE = protocol.Machine()
 PLACES = [
     as_direction(Equirect.whole(512, 256).directions(*p)) for p in (worlds.SUN_PIXEL, (250, 60))
 ]
@@ -52,7 +52,7 @@ def pixels_of(path):
 
 def test_a_source_is_unchanged_in_memory_by_an_edit_of_it(client, sky, tmp_path):
     first, again = (
-        ask(client, protocol.Apply(sky, MOVE, RUNTIME, str(tmp_path / n))) for n in "ab"
+        ask(client, protocol.Apply(sky, MOVE, MACHINE, str(tmp_path / n))) for n in "ab"
     )
     assert np.array_equal(pixels_of(first.path), pixels_of(again.path))
     assert pixels_of(first.path)[60, 250, 0] > 1000
@@ -97,7 +97,7 @@ def test_a_cancelled_or_failed_job_does_not_disturb_the_next(client, sky, tmp_pa
 def test_it_shrugs_off_noise_and_leaves_nothing_when_blender_ends_during_a_save(tmp_path):
     worlds.save(tmp_path / "large.exr", worlds.sky(4096, 2048))
     source = protocol.Source(str(tmp_path / "large.exr"), "linear")
-    request = protocol.Apply(source, edits.Edit(), RUNTIME, str(tmp_path / "job"))
+    request = protocol.Apply(source, edits.Edit(), MACHINE, str(tmp_path / "job"))
     command = [sys.executable, "-m", "spheredrag.worker"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
         worker.stdin.write(b"\xff{\n" + protocol.to_line(1, request))
@@ -150,7 +150,7 @@ def test_a_hundred_edits_in_a_row_leave_its_memory_flat(client, tmp_path):
         ask(client, protocol.Open(source, *scratch))
         ask(client, protocol.Select(source, edit))
         ask(client, protocol.Preview(source, edit, scratch[0]))
-        applied = ask(client, protocol.Apply(source, edit, RUNTIME, str(tmp_path / str(number))))
+        applied = ask(client, protocol.Apply(source, edit, MACHINE, str(tmp_path / str(number))))
         path = Path(applied.path).replace(tmp_path / f"step{number % 2}.exr")
         sizes.append(psutil.Process(client.pid).memory_info().rss / 1e6)
     early, late = np.median(sizes[10:30]), np.median(sizes[80:])

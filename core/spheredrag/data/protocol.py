@@ -27,6 +27,18 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Machine:
+    """What the add-on's preferences choose."""
+
+    model: str | None = None
+    device: str = "auto"
+
+    @property
+    def runtime(self) -> Runtime:
+        return Runtime(self.model, self.device)
+
+
+@dataclass(frozen=True)
 class Open:
     """Read a panorama, and write reduced copies of it for the viewport."""
 
@@ -56,7 +68,7 @@ class Apply:
 
     source: Source
     edit: Edit
-    runtime: Runtime
+    machine: Machine
     folder: str
     suffix: str | None = None
     """The result's format. Without it, one that loses nothing of the source."""
@@ -65,19 +77,19 @@ class Apply:
 @dataclass(frozen=True)
 class Download:
     model: Literal["selection", "diffusion"]
-    runtime: Runtime
+    machine: Machine
 
 
 @dataclass(frozen=True)
 class Prove:
     """Import every library, and compute something on the device."""
 
-    runtime: Runtime
+    machine: Machine
 
 
 @dataclass(frozen=True)
 class Diagnose:
-    runtime: Runtime
+    machine: Machine
 
 
 @dataclass(frozen=True)

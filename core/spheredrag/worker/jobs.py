@@ -81,7 +81,7 @@ def _apply(request: protocol.Apply, progress: Progress) -> protocol.Applied:
             f"Cannot write in {folder.parent}: {error.strerror}. Save in another folder."
         ) from error
     file = sources.load(request.source, progress).file
-    result = pipeline.run(file.panorama, request.edit, request.runtime, progress)
+    result = pipeline.run(file.panorama, request.edit, request.machine.runtime, progress)
     progress(Step("Saving"))
     path = folder / f"result{request.suffix or lossless_suffix(file)}"
     # Writing composes into the kept pixels, which then are no longer the source's.
@@ -98,19 +98,19 @@ def _download(request: protocol.Download, progress: Progress) -> protocol.Done:
         progress(Step("Downloading the selection model"))
         sam.download()
     else:
-        diffusion_source.download(request.runtime.model_name, progress)
+        diffusion_source.download(request.machine.runtime.model_name, progress)
     return protocol.Done()
 
 
 @run.register
 def _prove(request: protocol.Prove, progress: Progress) -> protocol.Done:
     progress(Step("Testing the device"))
-    return protocol.Done(doctor.prove_device(request.runtime.device))
+    return protocol.Done(doctor.prove_device(request.machine.device))
 
 
 @run.register
 def _diagnose(request: protocol.Diagnose, progress: Progress) -> protocol.Done:
-    return protocol.Done("\n".join(map(str, doctor.findings(request.runtime))))
+    return protocol.Done("\n".join(map(str, doctor.findings(request.machine.runtime))))
 
 
 @run.register

@@ -9,7 +9,8 @@ import OpenImageIO as oiio
 
 from ..data.protocol import Source
 from ..errors import SphereDragError
-from ..files.reading import PanoramaFile, read_panorama
+from ..files.reading import read_panorama
+from ..files.source import PanoramaFile
 from ..image.canvas import Canvas
 from ..progress import Progress, Step
 from .pictures import reduced

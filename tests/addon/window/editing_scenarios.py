@@ -7,6 +7,7 @@ from common import (
     DRAG_TOOL,
     HIGHLIGHT_TOOL,
     MINIATURE,
+    WORLDS,
     debris,
     drag_the_sun,
     edit,
@@ -209,6 +210,22 @@ def clicks_and_the_brush_refine_an_objects_selection():
     yield from driver.click(driver.pixel_of(beside))
     yield from driver.settled()
     assert selected(dog) and selected(beside)
+
+
+def a_tripod_is_painted_and_removed():
+    yield from driver.new_scene(WORLDS / "tripod.exr")
+    down = Vector((0, 0.001, -1))
+    yield from driver.look_towards(down)
+    yield from driver.use_tool(BRUSH_TOOL)
+    options = bpy.context.window_manager.spheredrag
+    options.layer, options.brush_radius = "SELECTION", np.radians(9)
+    stage.state().mode = "REMOVE"
+    yield from driver.click(driver.pixel_of(down))
+    yield from driver.settled()
+    assert stage.addon("session.previews").known.fill.edit == edit()
+    yield from driver.press("RET")
+    yield from driver.settled()
+    assert np.allclose(stage.pixels_of(stage.shown())[-10:, :, :3], (0.12, 0.1, 0.07), rtol=0.15)
 
 
 def a_highlight_lands_where_it_is_dragged_and_the_sun_lamp_follows():

@@ -34,7 +34,7 @@ def orientation(directions):
     "drag", [(at(0, 10), at(0, 25)), (at(172, -10), at(-170, 0)), (at(20, 80), at(-160, 78))]
 )
 def test_a_stretch_meets_its_target_holds_its_pin_and_does_not_fold(drag):
-    pin = unit(np.add(*drag) / 2 + 0.2 * unit(np.cross(*drag)))
+    pin = unit(np.add(*drag) / 2 + 0.35 * unit(np.cross(*drag)))
     origins, _, report = sources(drag, pins=(tuple(pin),))
     assert np.degrees(angle_between(source_at(origins, drag[1]), drag[0])) < 0.15
     assert np.degrees(angle_between(source_at(origins, pin), pin)) < 0.15

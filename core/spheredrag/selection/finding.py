@@ -34,7 +34,6 @@ class Found:
     coverage: Sheet
     is_distinct: bool
     """Whether it has a clear outline all round, unlike a hill or a stretch of wall."""
-    score: float
     by_model: bool
 
 
@@ -78,7 +77,7 @@ def find(
     for point in include:
         if point not in near:
             coverage = coverage.united(find(canvas, point, (), exclude).coverage)
-    return Found(coverage, look.is_distinct, look.proposal.score, by_model)
+    return Found(coverage, look.is_distinct, by_model)
 
 
 def _remembered_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
@@ -110,29 +109,27 @@ def _fitted_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
     outline = scout.outline()
     cap = Cap.holding([*outline, handle])
     fov = float(np.clip(3.2 * cap.radius, 48 * canvas.grid.pixel_angle, _WIDE))
-    window = Window.upright(cap.centre, min(fov, _WIDE), _FITTED_SIDE)
+    window = Window.upright(cap.centre, fov, _FITTED_SIDE)
     segmenter, picture = _segmenter(canvas, window, by_model)
     look = replace(scout, window=window, segmenter=segmenter, picture=picture)
     x, y = window.pixels(outline)
     slack = scout.window.pixel_angle / window.pixel_angle * 3
     box = x.min() - slack, y.min() - slack, x.max() + slack, y.max() + slack
     proposals = look.segmenter.propose(Prompt(look.points([handle]), box=box))
-    side = len(proposals[0].logits)
-    expected = np.zeros((side, side), np.uint8)
-    cv2.fillConvexPoly(
-        expected,
-        cv2.convexHull((np.c_[x, y] * side / window.width).clip(-side, 2 * side).astype(np.int32)),
-        (1,),
-    )
+    hull = _hull(np.c_[x, y] / window.width, len(proposals[0].logits))
 
     def merit(proposal: Proposal) -> float:
-        overlap = (proposal.mask & (expected > 0)).sum() / max(
-            (proposal.mask | (expected > 0)).sum(), 1
-        )
+        overlap = (proposal.mask & hull).sum() / max((proposal.mask | hull).sum(), 1)
         return float(proposal.score + proposal.stability + 2 * overlap)
 
     look = replace(look, proposal=max(proposals, key=merit))
     return replace(look, proposal=_tidied(look, look.proposal, look.points([handle])))
+
+
+def _hull(points: Array, side: int) -> Array:
+    """A square mask of the convex hull of points, which run from 0 to 1 across it."""
+    corners = cv2.convexHull((points.clip(-1, 2) * side).astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros((side, side), np.uint8), corners, 1) > 0
 
 
 def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Look:
@@ -148,24 +145,33 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
     if things := [
         p for p in crisp if p.is_enclosed or p.score >= max(q.score for q in crisp) - 0.05
     ]:
-        chosen = max(things, key=lambda proposal: proposal.area)
+        edges = {thing: closedness(picture, thing.mask) if by_model else 1 for thing in things}
+        outlined = [thing for thing in things if edges[thing] > max(edges.values()) - 0.3]
+        chosen = max(outlined, key=lambda proposal: proposal.area)
         if by_model and chosen.is_enclosed and abs(handle[2]) < 0.5:
             chosen = _frame_round(look, chosen, click) or chosen
-        # Thin limbs are faint at this size. The second look must not cut them off.
-        faint = (chosen.logits > -2.5) & ~chosen.mask
-        limbs = faint & ~fields.grown(fields.shrunk(faint, 2.5), 4)
-        generous = _tidied(
-            look, replace(chosen, logits=chosen.logits + 2.5 * limbs.astype(np.float32)), click
-        )
-        if generous.is_enclosed and generous.area < 1.6 * chosen.area:
-            chosen = generous
+        if by_model:
+            chosen = _with_limbs(look, chosen, click)
         return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
     return replace(look, proposal=max(proposals, key=lambda p: p.score + p.stability))
 
 
+def _with_limbs(look: _Look, thing: Proposal, click: Array) -> Proposal:
+    """Thin legs are faint in a wide window, and the second look must not cut them off."""
+    faint = (thing.logits > -2.5) & ~thing.mask
+    color = np.median(look.picture[thing.mask], axis=0)
+    limbs = faint & ~fields.grown(fields.shrunk(faint, 2.5), 4)
+    limbs &= np.linalg.norm(look.picture - color, axis=2) < 0.12
+    whole = _tidied(look, replace(thing, logits=np.where(limbs, 1, thing.logits)), click)
+    return whole if whole.is_enclosed and whole.area < 1.6 * thing.area else thing
+
+
 def _frame_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
     """The picture or screen that shows the thing, if it is only shown."""
-
+    # Round a thing that is a picture itself, the next frame is a stretch of wall.
+    solid_angle = thing.mask.mean() * (look.window.width * look.window.pixel_angle) ** 2
+    if thing.is_four_sided and solid_angle > 0.03:
+        return None
     rim = fields.contour(fields.grown(thing.mask, 2))
     points = (rim[:: 1 + len(rim) // 4] + 0.5) * look.window.width / len(thing.mask)
     frames = []
@@ -177,8 +183,10 @@ def _frame_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
     frames = [
         f for f in frames if f.is_enclosed and f.is_four_sided and 1.5 < f.area / thing.area < 15
     ]
-    frames = [frame for frame in frames if closedness(look.picture, frame.mask) > 0.85]
-    return min(frames, key=lambda frame: frame.area, default=None)
+    edges = {frame: closedness(look.picture, frame.mask) for frame in frames}
+    return max(
+        (frame for frame in frames if edges[frame] > 0.92), key=edges.__getitem__, default=None
+    )
 
 
 def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> tuple[Segmenter, Array]:

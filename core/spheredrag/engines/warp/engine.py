@@ -13,7 +13,7 @@ from ...geometry.flow import Flow
 from ...geometry.sphere import Array, angle_between, as_direction
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
-from ...progress import Progress, counted, silent
+from ...progress import Progress, Step, counted, silent
 from ...selection import drawn
 from ..outcome import Outcome
 from . import lights, objects
@@ -73,8 +73,9 @@ def run(
 
     if stretched := [i for subject in subjects if subject.kind == "stretch" for i in subject.drags]:
         pins = [*edit.pins, *(drag.handle for drag in edit.drags if is_pin(drag, edit))]
-        for drags in counted("Stretching", [stretched], progress):
-            result, landed[drags] = stretch(result, edit, drags, pins, scenery)
+        progress(Step("Stretching"))
+        result, landed[stretched] = stretch(result, edit, stretched, pins, scenery)
+        progress(Step("Stretching", 1))
     for _, placing in counted("Placing", sorted(placings, key=lambda pair: -pair[0]), progress):
         result = placing(result)
     return _outcome(confine(canvas, result, edit.mask), edit, subjects, landed)
@@ -123,9 +124,9 @@ def _lift_object(
     cutout = objects.cut_out(canvas, coverage)
     if edit.mode != "copy":
         canvas = objects.clear(canvas, coverage, shadow, edit.seed, subject.wall_normal, others)
-    return partial(
-        objects.place, cutout=cutout, outline=coverage.outline, shadow=shadow, carriage=carriage
-    ), canvas
+    outline = coverage.outline
+    place = partial(objects.place, cutout=cutout, outline=outline, shadow=shadow, carriage=carriage)
+    return place, canvas
 
 
 def _remoteness(subject: Subject, outline: Array) -> float:

@@ -102,6 +102,7 @@ class _Haze:
         logs = np.log(radiance + floor)
         is_even = np.abs(logs - fields.blur(logs, 1.0)).max(axis=2) < 0.06
         clear = scenery.looks_like_sky(radiance) & (directions[..., 2] > 0) & is_even
+        clear &= np.abs(logs - fields.blur_within(logs, clear, 5.0)).max(axis=2) < 0.2
         # Only a handle on the skyline means to move what stands before the sky.
         about = (directions @ handles.T).max(axis=2) > np.cos(12 * chart.pixel_angle)
         if (
@@ -117,7 +118,7 @@ class _Haze:
             resample.look_up(self.logs, self.chart, at, smooth=True) for at in (sources, directions)
         )
         gaps = np.log(values + self.floor) - old
-        is_sky = smoothstep(np.sqrt(dot(gaps, gaps)), 0.8, 0.4)[:, None]
+        is_sky = smoothstep(np.sqrt(dot(gaps, gaps)), 0.7, 0.35)[:, None]
         return values + (values + self.floor) * np.expm1((new - old) * is_sky)
 
 

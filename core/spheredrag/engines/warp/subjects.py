@@ -72,9 +72,10 @@ def understand(canvas: Canvas, edit: Edit, progress: Progress = silent) -> tuple
     subjects: list[Subject] = []
     others = []
     for index in [*moving, *(still if edit.light != LightChange() else ())]:
-        if not (core := _core(canvas, edit, edit.drags[index], scenery)):
-            others += [index] * (index in moving)
-        elif not _join(subjects, index, as_direction(core.outline[0])):
+        core = _core(canvas, edit, edit.drags[index], scenery)
+        if core is None and index in moving:
+            others.append(index)
+        elif core and not _join(subjects, index, as_direction(core.outline[0]), "light"):
             anchor = "sky" if edit.anchor == "auto" else edit.anchor
             normal = anchoring.wall_normal(canvas, core) if anchor == "wall" else None
             subjects.append(Subject("light", (index,), anchor, "a light", core.bitmap(), normal))
@@ -109,7 +110,7 @@ def _core(canvas: Canvas, edit: Edit, drag: Drag, scenery: Scenery) -> Sheet | N
     return core
 
 
-def _join(subjects: list[Subject], index: int, point: Direction, kind: str = "light") -> bool:
+def _join(subjects: list[Subject], index: int, point: Direction, kind: str) -> bool:
     """Add a drag to the subject that a point is on, if there is one."""
     for place, subject in enumerate(subjects):
         if subject.kind == kind and subject.bitmap and drawn.touches(subject.bitmap, point):
@@ -126,25 +127,21 @@ def _given(
     canvas: Canvas, edit: Edit, selection: Area, drags: list[int], scenery: Scenery
 ) -> Iterator[Subject]:
     whole = drawn.on_grid(selection, canvas.grid)
-    for points, sign in ((edit.include, 1), (edit.exclude, -1)):
-        for point in points:
-            if (drawn.touches(whole.bitmap(), point)) != (sign > 0):
-                part = find(canvas, point).coverage
-                whole = (
-                    whole.united(part)
-                    if sign > 0
-                    else Sheet(whole.box, whole.values * (1 - part.read(whole.box)))
-                )
+    for point in edit.include:
+        if not drawn.touches(whole.bitmap(), point):
+            whole = whole.united(find(canvas, point).coverage)
+    for point in edit.exclude:
+        if drawn.touches(whole.bitmap(), point):
+            unwanted = find(canvas, point).coverage.read(whole.box)
+            whole = Sheet(whole.box, whole.values * (1 - unwanted))
     if not whole.values.any():
         raise SphereDragError("The selection is empty. Paint the thing that moves white.")
     handles = [edit.drags[index].handle for index in drags]
     if edit.mode == "remove":
         handles += drawn.scattered_points(whole)
     for coverage, members in drawn.pieces(whole, handles):
-        if (
-            coverage.cap.radius > _LARGEST
-            or (coverage.values * coverage.box.solid_angles()).sum() > 2 * np.pi
-        ):
+        solid_angle = (coverage.values * coverage.box.solid_angles()).sum()
+        if coverage.cap.radius > _LARGEST or solid_angle > 2 * np.pi:
             raise SphereDragError(
                 "The selection is too large for an object: it spans half of the sphere. Paint "
                 "only the thing itself white, or stretch it instead."
@@ -165,10 +162,9 @@ def _clicked(
     ]
     found = find(canvas, drag.handle, include, edit.exclude)
     notes = () if found.by_model else (_WITHOUT_SAM,)
-    has_say = edit.mode != "auto" or edit.subject == "object" or edit.anchor != "auto"
-    if not (has_say or include or edit.exclude or edit.selection) and _is_scenery(
-        canvas, found, drag, scenery
-    ):
+    is_told = edit.mode != "auto" or edit.subject == "object" or edit.anchor != "auto"
+    is_outlined = include or edit.exclude or edit.selection
+    if not (is_told or is_outlined) and _is_scenery(canvas, found, drag, scenery):
         return replace(_stretch(index), notes=notes)
     coverage = found.coverage
     if edit.selection:

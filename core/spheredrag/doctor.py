@@ -10,7 +10,7 @@ from .errors import SphereDragError
 from .runtime import Runtime
 
 _LIBRARIES = (
-    "numpy", "opencv-python-headless", "OpenImageIO", "pillow", "numba",
+    "numpy", "opencv-python-headless", "OpenImageIO", "pillow",
     "torch", "diffusers", "transformers", "peft",
 )  # fmt: skip
 _TORCH_REMEDY = "Install the torch build for your card from pytorch.org, or use Repair in Blender."

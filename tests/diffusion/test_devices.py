@@ -9,7 +9,7 @@ import torch
 from spheredrag import SphereDragError, devices
 from spheredrag.bench.miniature import GRID, scene
 from spheredrag.data.settings import PRESETS
-from spheredrag.engines.diffusion import cache, loading, lora
+from spheredrag.engines.diffusion import blockwise, cache, loading, lora
 from spheredrag.engines.diffusion.drag import Course, DragLoop
 from spheredrag.engines.diffusion.frames import Frame
 from spheredrag.engines.diffusion.stages import Stages
@@ -73,8 +73,22 @@ def test_half_precision_gives_the_gradient_of_full_precision(dtype, monkeypatch)
     assert torch.cosine_similarity(*gradients, dim=0) > 0.9
 
 
-def test_lora_trains_in_float16(monkeypatch):
-    monkeypatch.setattr(devices, "fast_precision", lambda device: torch.float16)
+def test_blockwise_attention_is_torchs_with_its_gradients(monkeypatch):
+    monkeypatch.setattr(blockwise, "_BLOCK_ENTRIES", 7 * 20)
+    random = torch.Generator().manual_seed(0)
+    inputs = [
+        torch.randn(3, tokens, 8, generator=random).requires_grad_() for tokens in (30, 20, 20)
+    ]
+    ours = blockwise.attend(*inputs)
+    theirs = torch.nn.functional.scaled_dot_product_attention(*inputs, scale=1)
+    torch.testing.assert_close(ours, theirs)
+    gradients = (torch.autograd.grad(result.square().sum(), inputs) for result in (ours, theirs))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_lora_trains_in_half_precision(dtype, monkeypatch):
+    monkeypatch.setattr(devices, "fast_precision", lambda device: dtype)
     model = loading.load_model(MODEL, replace(RUNTIME, float32=False))
     display, settings = scene(0).before[:, 64:192] / np.float32(255), PRESETS["paper"]
     weights = lora.train(

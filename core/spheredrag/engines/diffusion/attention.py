@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from diffusers.models.attention_processor import AttnProcessor2_0
 from torch import Tensor
 
 Reference = list[Tensor]
@@ -15,9 +15,9 @@ Reference = list[Tensor]
 def recording(unet: Any) -> Iterator[Reference]:
     reference: Reference = []
 
-    def record(layer: Any, tokens: Tensor, **unused: Any) -> Tensor:
+    def record(usual: Any, layer: Any, tokens: Tensor, **unused: Any) -> Tensor:
         reference.append(tokens)
-        return AttnProcessor2_0()(layer, tokens)
+        return usual(layer, tokens)
 
     with _processing(unet, record):
         yield reference
@@ -28,11 +28,11 @@ def attending_to(unet: Any, reference: Reference, kept: dict[int, Tensor]) -> It
     """Take keys and values from the reference. `kept` picks its tokens, by a layer's count."""
     by_layer = dict(zip(_guided_layers(unet), reference, strict=True))
 
-    def attend(layer: Any, tokens: Tensor, **unused: Any) -> Tensor:
+    def attend(usual: Any, layer: Any, tokens: Tensor, **unused: Any) -> Tensor:
         seen = by_layer[layer]
         if (indices := kept.get(seen.shape[1])) is not None:
             seen = seen.index_select(1, indices)
-        return AttnProcessor2_0()(layer, tokens, encoder_hidden_states=seen)
+        return usual(layer, tokens, encoder_hidden_states=seen)
 
     with _processing(unet, attend):
         yield
@@ -47,8 +47,8 @@ def _guided_layers(unet: Any) -> list[Any]:
 @contextmanager
 def _processing(unet: Any, function: Any) -> Iterator[None]:
     usual = {layer: layer.processor for layer in _guided_layers(unet)}
-    for layer in usual:
-        layer.set_processor(function)
+    for layer, processor in usual.items():
+        layer.set_processor(partial(function, processor))
     try:
         yield
     finally:

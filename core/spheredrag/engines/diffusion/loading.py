@@ -17,6 +17,7 @@ from transformers import CLIPTextModel, CLIPTokenizer
 from ... import devices, memory
 from ...errors import SphereDragError
 from ...runtime import DEFAULT_MODEL, Runtime
+from . import blockwise
 from .model import Model
 from .source import WEIGHTED_PARTS, weights_of
 
@@ -55,6 +56,10 @@ def assemble(
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     for network, dtype in zip((unet, vae), _precisions(device, runtime), strict=True):
         network.eval().requires_grad_(False).to(device, dtype, memory_format=torch.channels_last)
+    if device.type == "cpu" and unet.dtype == torch.bfloat16:
+        for name, layer in unet.named_modules():
+            if name.endswith(".attn1"):
+                layer.set_processor(blockwise.process)
     if runtime.compile:
         # Block by block: one graph serves all like blocks, and hooks and attention stay free.
         for block in unet.modules():

@@ -1,5 +1,6 @@
 """Outlines from SAM 2.1. Torch is imported only when one is asked for."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -104,6 +105,8 @@ def _folder() -> Path | None:
 @cache
 def _model() -> Any:
     with stopwatch.loading():
+        # Threads that spin while they wait take five times as long once Blender wants a core too.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         from transformers import Sam2Model
         from transformers.utils import logging
 

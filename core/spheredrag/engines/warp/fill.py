@@ -5,6 +5,7 @@ resolution. In log radiance, one smooth correction then takes the steps in tone 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -184,8 +185,10 @@ def _assembled(
     corner = np.array([span.start for span in at])
     total = np.full([(span.stop - span.start) * scale for span in at], 1e-12, np.float32)
     fine = np.zeros((*total.shape, 3), np.float32)
-    for piece in pieces:
-        values = source(_scaled(piece.at, scale, np.rint(piece.shift * scale)))
+    rectangles = [_scaled(piece.at, scale, np.rint(piece.shift * scale)) for piece in pieces]
+    with ThreadPoolExecutor(2) as pool:
+        sources = list(pool.map(source, rectangles))
+    for piece, values in zip(pieces, sources, strict=True):
         weights = fields.resized(piece.weights, values.shape)
         place = _scaled(piece.at, scale, -corner * scale)
         fine[place] += (values + piece.tone) * weights[..., None]

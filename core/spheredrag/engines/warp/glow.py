@@ -141,9 +141,13 @@ def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
     )
     backdrop = _ring_means(np.exp(terms[few] @ slopes), trust) * np.exp(profile - lift)
 
-    table = lift[:, None] + rays + broad * smoothstep(outwards, 0.5, 0.15)
+    inner = smoothstep(outwards, 0.5, 0.15)
+    table = lift[:, None] + rays + broad * (inner if is_sun else smoothstep(outwards, 1, 0.5))
     # A lamp's glow may be lopsided by design. A sun's is so only because of the horizon.
-    halo = backdrop[:, None] * np.expm1(np.maximum(lift[:, None] + rays if is_sun else table, 0))
+    shape = rays * smoothstep(radii, 1.7 * _RAY_ROOTS, _RAY_ROOTS)[
+        :, None, None
+    ] + broad * inner * (not is_sun)
+    halo = backdrop[:, None] * np.expm1(np.maximum(lift[:, None] + shape, 0))
     return Glow(
         rings, is_sun, float(radii[last]), slopes, profile - lift, table, halo, veil, has_ground
     )

@@ -61,12 +61,22 @@ class Likeness:
 class Correlator:
     """Slides kernels over planes, by Fourier transforms of which the planes' are kept."""
 
-    def __init__(self, planes: Sequence[Array], shape: Sequence[int]) -> None:
+    def __init__(self, planes: Sequence[Array], shape: Sequence[int], centre: int = 0) -> None:
+        """`centre` is the row and column of a kernel that counts as its place.
+
+        With one, the planes' last row and column continue up to `shape`. Without, zeros do.
+        """
         self._size = [cv2.getOptimalDFTSize(side) for side in shape]
-        self._spectra = [self._spectrum(plane) for plane in planes]
+        slack = [(0, full - side) for full, side in zip(self._size, planes[0].shape, strict=True)]
+        padded = (
+            np.pad(plane, slack, "edge") if centre else np.pad(plane, slack) for plane in planes
+        )
+        self._spectra = [
+            self._spectrum(np.roll(plane, (centre, centre), (0, 1))) for plane in padded
+        ]
 
     def __call__(self, kernels: Sequence[Array]) -> Array:
-        """For each place of the kernels' top left corner, the sum of all their products."""
+        """For each place of the kernels, the sum of all their products."""
         product = np.zeros(self._size, np.float32)
         for spectrum, kernel in zip(self._spectra, kernels, strict=True):
             product += cv2.mulSpectrums(spectrum, self._spectrum(kernel), 0, conjB=True)

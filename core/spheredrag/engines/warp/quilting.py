@@ -27,7 +27,7 @@ _IN_RHYTHM, _SAME_SHIFT = 0.4, 0.7
 """Factors on a pattern's misfit, for a shift that the surroundings or a neighbour vouch for."""
 _POOR_FIT = 0.05
 _BARRED = 1e4
-_SPOKES = 32
+_SPOKES = 20
 
 
 def quilt(
@@ -55,9 +55,10 @@ def quilt(
     while (centre := board.most_urgent()) is not None:
         board.lay(len(centres), centre)
         centres.append(centre)
-    # The first pieces were chosen with one side still open. Now each has neighbours all round.
+    # The first pieces were chosen with one side still open. Now the large ones get another try.
     for label, centre in enumerate(centres[: len(centres) * 3 // 4]):
-        board.lay(label, centre)
+        if board.radii[label] == radius:
+            board.lay(label, centre)
     return board.pieces()
 
 
@@ -86,14 +87,14 @@ class _Board:
         self.radii: dict[int, int] = {}
         self.work = fields.bounds(self.hole, reach)
 
+        # The correlations wrap round, and a barred border keeps a piece from doing so.
+        size = [max(side, 2 * reach + 1) for side in hole.shape]
         self.pattern, self.look = (
-            Correlator([weight * dot(part, part), *np.moveaxis(part, -1, 0)], self.hole.shape)
-            for weight, part in ((_CONTRAST_COST, self.source[..., :2]), (1, self.source[..., 2:]))
+            Correlator([weight * dot(part, part), *np.moveaxis(part, -1, 0)], size, reach)
+            for weight, part in ((_CONTRAST_COST, likeness.pattern), (1, likeness.look))
         )
-        flaws = np.pad(
-            np.where(usable, likeness.strangeness, _BARRED), reach, constant_values=_BARRED
-        )
-        self.flaws = Correlator([flaws], self.hole.shape)
+        flaws = np.where(usable & ~fields.border(hole.shape), likeness.strangeness, _BARRED)
+        self.flaws = Correlator([flaws], size, reach)
         self.rhythm = 1 + (_IN_RHYTHM - 1) * likeness.rhythm
         # A source whose surroundings are hole has nothing there to disagree, so it pays for that.
         self.handicap = 0.08 * fields.blur(hole, 0.6 * reach)

@@ -71,8 +71,6 @@ def _edit(item: Item, runtime: Runtime, progress: Progress) -> Finished:
         result = pipeline.run(source.panorama, edit, runtime, progress)
         reports.append(result.report)
         notes += [*result.report.notes, *apply(source, result.canvas)]
-        # Engines know a panorama by its identity, and this one's pixels have just changed.
-        source = replace(source, panorama=replace(source.panorama))
     progress(Step("Writing"))
     notes += write_panorama(source, Canvas(source.panorama), item.output)
     return Finished(item.number, "done", str(item.output), None, tuple(notes), tuple(reports))

@@ -1,5 +1,6 @@
 """The processes that `accelerate launch` started, and this one's share of the work."""
 
+import atexit
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,7 @@ class Team:
 
         # One process may have hours more to do than another.
         state = PartialState(cpu=not torch.accelerator.is_available(), timeout=timedelta(days=7))
+        atexit.register(state.destroy_process_group)  # Or its threads abort the interpreter's exit.
         device = "cpu" if state.device.type == "cpu" else str(state.device)
         return cls(state.process_index, state.num_processes, device)
 

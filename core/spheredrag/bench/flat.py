@@ -8,20 +8,17 @@ import numpy as np
 
 from ..data.area import Area, Stroke
 from ..data.edit import Edit
-from ..engines.warp.subjects import understand
+from ..engines.warp.subjects import Subject
 from ..image.canvas import Canvas, Patch
 from ..image.tone import Tone
-from ..stopwatch import loading
 
 _DISC_DEG = 5.0
 
 
-def run(canvas: Canvas, edit: Edit) -> Canvas:
+def run(canvas: Canvas, edit: Edit, subjects: tuple[Subject, ...]) -> Canvas:
     grid = canvas.grid
     source, directions = canvas.read(grid), grid.all_directions()
     cuts = []
-    with loading():  # The selection is a gift, so its time is not the baseline's.
-        subjects = understand(canvas, edit)
     for subject in subjects:
         drag = edit.drags[subject.drags[0]]
         disc = () if subject.bitmap else (Stroke((drag.handle,), _DISC_DEG),)

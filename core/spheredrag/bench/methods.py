@@ -35,7 +35,6 @@ _STEPS, _WEIGHTS = (30, 35, 40, 45), (0, 0.05, 0.1, 0.15, 0.2)
 GEOMETRIC = (
     Method("no-edit", "The panorama as it was.", "no-edit"),
     Method("truth", "The true answer, where there is one. It checks the measures.", "truth"),
-    # Before flat, which would leave it selections that are already made.
     Method("warp", "The warp engine.", "warp"),
     Method("flat", "Cut, shift and inpaint in the flat image, with warp's selection.", "flat"),
 )

@@ -11,13 +11,14 @@ import numpy as np
 
 from .. import __version__, pipeline
 from ..data import codec
+from ..engines.warp.subjects import Subject
 from ..files.atomic import replacing
 from ..files.writing import write_picture
 from ..progress import Progress, counted
 from ..runtime import Runtime
 from .cases import Case
 from .measures import Judge
-from .methods import Method
+from .methods import ALL, Method
 from .perceptual import Networks
 from .trials import attempt
 
@@ -63,7 +64,10 @@ def edit_all(
         folder.mkdir(parents=True, exist_ok=True)
         waiting = [c for c in cases if applies(method, c) and not shelf.record(method, c)]
         for case in counted(f"Editing with {method.name}", waiting, progress):
-            shelf.keep(method, case, codec.encode(attempt(method, case, shelf.runtime, folder)))
+            stored = shelf.record(ALL["warp"], case).get("selections", ())
+            selections = tuple(codec.decode(Subject, one, "a selection") for one in stored)
+            trial = attempt(method, case, shelf.runtime, folder, selections)
+            shelf.keep(method, case, codec.encode(trial))
         pipeline.release()
 
 

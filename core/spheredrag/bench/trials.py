@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from .. import pipeline
+from ..engines.warp.subjects import Subject, understand
 from ..errors import SphereDragError
 from ..files.reading import read_panorama
 from ..files.writing import lossless_suffix, write_panorama
@@ -31,30 +32,38 @@ class Trial:
     peak_memory_mb: float | None = None
     peak_gpu_memory_mb: float | None = None
     subjects: tuple[str, ...] = ()
+    selections: tuple[Subject, ...] = ()
+    """The warp engine's, for the flat baseline."""
     error: str | None = None
     """Why the method refused. The case then counts as unedited."""
 
 
-def attempt(method: Method, case: Case, runtime: Runtime, folder: Path) -> Trial:
+def attempt(
+    method: Method, case: Case, runtime: Runtime, folder: Path, selections: tuple[Subject, ...]
+) -> Trial:
     if method.kind in ("no-edit", "truth"):
         return Trial()
     source = read_panorama(case.panorama)
     edit = method.configured(case.edit(source.panorama.grid))
     subjects: tuple[str, ...] = ()
+    before = Canvas(source.panorama)
     try:
+        if method.kind == "flat":
+            selections = selections or understand(before, edit)
         with _peak_memory() as peaks:
             stopwatch = Stopwatch()
             if method.kind == "flat":
-                canvas = flat.run(Canvas(source.panorama), edit)
+                canvas = flat.run(before, edit, selections)
             else:
                 result = pipeline.run(source.panorama, edit, runtime)
                 canvas, subjects = result.canvas, tuple(d.subject for d in result.report.drags)
             seconds = stopwatch.working
     except SphereDragError as error:
         return Trial(error=str(error))
+    selections = understand(before, edit) if method.kind == "warp" else ()
     name = case.name + lossless_suffix(source)
     write_panorama(source, canvas, folder / name)
-    return Trial(name, seconds, peaks["host"], peaks.get("gpu"), subjects)
+    return Trial(name, seconds, peaks["host"], peaks.get("gpu"), subjects, selections)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ KnownAnchor = Literal["sky", "standing", "flat", "wall"]
 
 MAX_GROWTH = 6.0
 """How many times nearer or farther a drag can bring a thing."""
-_GRAZING, _EYE_LEVEL = np.sin(np.radians([1.5, 6]))
+_GRAZING, _EYE_LEVEL, _STEEP = np.sin(np.radians([1.5, 6, 65]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,9 @@ def _planes(
     anchor: KnownAnchor, handle: Array, target: Array, wall_normal: Sequence[float] | None
 ) -> tuple[Array, Array]:
     """The thing's plane before and after. The columns are the handle's point and two axes."""
-    if anchor == "flat" and can_slide(UP, handle, target):
+    # From straight above, an upright card is a mere line.
+    from_above = anchor == "standing" and max(abs(handle[2]), abs(target[2])) > _STEEP
+    if (anchor == "flat" or from_above) and can_slide(UP, handle, target):
         return _sliding(np.array(UP), np.eye(3)[:2], handle, target)
     if anchor == "wall":
         wall = _level_frame(handle if wall_normal is None else wall_normal)

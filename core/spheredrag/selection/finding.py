@@ -148,8 +148,8 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
         edges = {thing: closedness(picture, thing.mask) if by_model else 1 for thing in things}
         outlined = [thing for thing in things if edges[thing] > max(edges.values()) - 0.3]
         chosen = max(outlined, key=lambda proposal: proposal.area)
-        if by_model and chosen.is_enclosed and abs(handle[2]) < 0.5:
-            chosen = _frame_round(look, chosen, click) or chosen
+        if by_model and chosen.is_enclosed and (whole := _whole_round(look, chosen, click)):
+            chosen = _whole_round(look, whole, click) or whole
         if by_model:
             chosen = _with_limbs(look, chosen, click)
         return replace(look, proposal=chosen, is_distinct=chosen.is_enclosed)
@@ -166,27 +166,29 @@ def _with_limbs(look: _Look, thing: Proposal, click: Array) -> Proposal:
     return whole if whole.is_enclosed and whole.area < 1.6 * thing.area else thing
 
 
-def _frame_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
-    """The picture or screen that shows the thing, if it is only shown."""
+def _whole_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
+    """The poster that only shows the thing, or the vase on which it is only a blot of glaze."""
     # Round a thing that is a picture itself, the next frame is a stretch of wall.
     solid_angle = thing.mask.mean() * (look.window.width * look.window.pixel_angle) ** 2
-    if thing.is_four_sided and solid_angle > 0.03:
+    if thing.is_four_sided and solid_angle > 0.1:
         return None
     rim = fields.contour(fields.grown(thing.mask, 2))
     points = (rim[:: 1 + len(rim) // 4] + 0.5) * look.window.width / len(thing.mask)
-    frames = []
-    for prompt in (Prompt(np.concatenate([click, points])), *map(Prompt, points[:, None])):
-        for proposal in look.segmenter.propose(prompt):
-            if proposal.is_convincing and proposal.mask[rim[:, 1], rim[:, 0]].mean() > 0.6:
-                both = replace(proposal, logits=np.maximum(proposal.logits, thing.logits))
-                frames.append(_tidied(look, both, click))
-    frames = [
-        f for f in frames if f.is_enclosed and f.is_four_sided and 1.5 < f.area / thing.area < 15
-    ]
-    edges = {frame: closedness(look.picture, frame.mask) for frame in frames}
-    return max(
-        (frame for frame in frames if edges[frame] > 0.92), key=edges.__getitem__, default=None
-    )
+    pairs = [np.concatenate([click, point]) for point in points[:, None]]
+    wholes = []
+    for inside in (np.concatenate([click, points]), *points[:, None], *pairs):
+        for proposal in look.segmenter.propose(Prompt(inside)):
+            if not proposal.is_convincing or proposal.mask[rim[:, 1], rim[:, 0]].mean() < 0.55:
+                continue
+            logits = np.maximum(proposal.logits, thing.logits)
+            whole = _tidied(look, replace(proposal, logits=logits), click)
+            # The model leaves a mug out of the table that it stands on, but not a stain.
+            is_part = proposal.mask[thing.mask].mean() > 0.8 and proposal.score > 0.6
+            fits = whole.is_enclosed and 1.4 * thing.area < whole.area < 15 * thing.area + 400
+            if fits and (is_part or whole.is_four_sided):
+                wholes.append(whole)
+    wholes = [whole for whole in wholes if closedness(look.picture, whole.mask) > 0.9]
+    return max(wholes, key=lambda whole: whole.score + whole.stability, default=None)
 
 
 def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> tuple[Segmenter, Array]:

@@ -20,6 +20,8 @@ _LEVEL = np.sin(np.radians(2))
 
 def guess_anchor(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> KnownAnchor:
     heights = coverage.outline[:, 2]
+    if coverage.cap.centre[2] < -0.9:
+        return "flat"
     if heights.max() < -_LEVEL:
         is_flat = _lies_flat(coverage) and not _casts_shadow(canvas, coverage)
         return "flat" if is_flat else "standing"

@@ -82,9 +82,11 @@ def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Arra
     faintest = max(_FAINTEST, 1.5 * grain)
     # On a mottled surface the basin spills early. Its depth still counts from the surface.
     basin += level.clip(0, 2 * grain) * smoothstep(basin, 0, 3 * faintest)
-    basin *= fields.connected(basin > 0.25 * faintest, (basin > 2 * faintest) & known)
+    mottle = np.median(np.abs(smooth - fields.blur(smooth, 4 * sigma))[known]) if known.any() else 0
+    is_sure = (basin > max(2 * faintest, 9 * mottle)) & known
+    basin *= fields.connected(basin > 0.25 * faintest, is_sure)
     basin *= smoothstep(basin, 0.25 * faintest, faintest) * smoothstep(remoteness, 1, 0.8)
-    if (basin[known] > 2 * faintest).sum() < 0.1 * size:
+    if is_sure.sum() < 0.1 * size:
         return None
 
     tint = fields.blur_within(darkness - grey[..., None], known, 2 * sigma)

@@ -1,6 +1,7 @@
 """Panoramas for the tests that run in Blender, which has none of the libraries that make them."""
 
 import json
+import re
 
 import numpy as np
 import OpenImageIO as oiio
@@ -94,4 +95,15 @@ def _write_photos(folder):
     save(folder / "alpha.png", np.dstack([eight, np.full(eight.shape[:2], 200, np.uint8)]))
     save(folder / "targa.tga", eight)
     Image.fromarray(eight).save(folder / "photo.webp")
+    _write_ultra_hdr(folder / "gain_map.jpg", Image.fromarray(eight))
     Image.fromarray(eight).save(folder / "cropped_gpano.jpg", xmp=GPANO)
+
+
+def _write_ultra_hdr(path, base):
+    def xmp(attributes):
+        described = b'xmlns:hdrgm="http://ns.adobe.com/hdr-gain-map/1.0/" hdrgm:Version="1.0" '
+        return re.sub(rb'xmlns:GPano.*"', described + attributes, GPANO)
+
+    gain_map = Image.new("L", (256, 128), 255)
+    gain_map.encoderinfo = {"xmp": xmp(b'hdrgm:GainMapMax="4" hdrgm:HDRCapacityMax="4"')}
+    base.save(path, "MPO", save_all=True, append_images=[gain_map], xmp=xmp(b""))

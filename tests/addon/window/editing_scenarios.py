@@ -186,7 +186,8 @@ def a_painted_mask_crosses_the_seam_and_the_pole_and_confines_the_edit():
 
 def clicks_and_the_brush_refine_an_objects_selection():
     yield from driver.new_scene(stage.SAMPLES / "courtyard.exr")
-    dog, beside = stage.world_direction(75, 345), stage.world_direction(130, 380)
+    pixels = (75, 345), (95, 385), (25, 365), (1003, 272)
+    dog, leg, paving, post = (stage.world_direction(*pixel) for pixel in pixels)
     yield from driver.look_towards(dog)
     yield from driver.use_tool(DRAG_TOOL)
 
@@ -196,20 +197,21 @@ def clicks_and_the_brush_refine_an_objects_selection():
 
     yield from driver.click(driver.pixel_of(dog))
     yield from driver.settled()
-    assert selected(dog) and not selected(beside)
-    yield from driver.click(driver.pixel_of(beside), shift=True)
+    assert selected(leg) and not selected(paving) and not selected(post)
+    yield from driver.click(driver.pixel_of(leg), ctrl=True)
     yield from driver.settled()
-    assert selected(beside)
+    assert selected(dog) and not selected(leg)
     yield from driver.press("X")
-    yield from driver.click(driver.pixel_of(beside), ctrl=True)
+    yield from driver.click(driver.pixel_of(post), shift=True)
     yield from driver.settled()
-    assert (len(edit().include), len(edit().exclude)) == (0, 1)
-    assert selected(dog) and not selected(beside)
+    assert (len(edit().include), len(edit().exclude)) == (1, 0)
+    assert selected(dog) and selected(post)
+    yield from driver.press("X")
 
     yield from driver.use_tool(BRUSH_TOOL)
-    yield from driver.click(driver.pixel_of(beside))
+    yield from driver.click(driver.pixel_of(paving))
     yield from driver.settled()
-    assert selected(dog) and selected(beside)
+    assert selected(dog) and selected(paving)
 
 
 def a_tripod_is_painted_and_removed():

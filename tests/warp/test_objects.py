@@ -44,6 +44,7 @@ MOVES = {
     "standing, onto the seam": ("standing", standing(-2, 1), standing(-2.8, 0)),
     "flat, over the seam": ("flat", RUG, RUG.shifted(0.3, -1.2, 0)),
     "flat, onto the nadir": ("flat", RUG, RUG.shifted(2, -0.5, 0)),
+    "standing, from the nadir": ("standing", RUG.shifted(1.9, -0.4, 0), RUG),
     "flat, over the zenith": ("flat", PANEL, PANEL.shifted(-1.5, 0, 0)),
     "flat, from the zenith": ("flat", PANEL.shifted(-0.7, 0, 0), PANEL.shifted(0.8, 0, 0)),
     "wall, over the seam": ("wall", POSTER, POSTER.shifted(-0.48, -1.2, 0.3)),

@@ -72,6 +72,14 @@ def test_a_click_removes_a_tripod_from_the_nadir(either):
     assert abs(stops(after, PAVING)[tripod].mean()) < 0.15
 
 
+def test_a_click_on_a_blot_selects_the_whole_patterned_object(with_sam):
+    pixels = PAVING.copy()
+    pixels[CARD.covers()] = 0.1, 0.7, 0.1
+    for u, v in [(0, 0), (0.6, 0.55), (-0.6, -0.5)]:
+        pixels[degrees_from(CARD.point(u, v)) < 2.5] = 0.1, 0.1, 0.8
+    assert overlap(selected(pixels, CARD.point()), CARD.covers()) > 0.9
+
+
 def test_strokes_touch_up_what_was_found():
     extra, gap = at(160, -20), CARD.point(0.5, 0.5)
     strokes = Stroke((extra,), 2), Stroke((gap,), 2, erase=True)

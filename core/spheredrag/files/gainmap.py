@@ -37,6 +37,15 @@ def find_gain_map(path: Path, metadata: Metadata) -> JpegImageFile | None:
     return None
 
 
+def read_base(path: Path) -> Array:
+    """The ordinary 8-bit picture. OpenImageIO would apply a part of the gain map to it."""
+    try:
+        with JpegImageFile(path) as jpeg:
+            return np.array(jpeg.convert("RGB"))
+    except OSError as error:
+        raise damaged(path, error) from error
+
+
 def read_with_gain_map(path: Path, gain_map: JpegImageFile) -> Array:
     """Linear RGB in float32, over the whole range that the map holds."""
     stated = xmp_values(gain_map.info.get("xmp", b""), "hdrgm")
@@ -48,11 +57,10 @@ def read_with_gain_map(path: Path, gain_map: JpegImageFile) -> Array:
     try:
         value = {name: np.array(stated.get(name, v), np.float32) for name, v in _DEFAULTS.items()}
         highest = np.array(stated["GainMapMax"], np.float32)
-        with JpegImageFile(path) as jpeg:
-            base = Panorama.of(np.asarray(jpeg))
         levels = np.asarray(gain_map.convert("RGB"))
     except (OSError, ValueError) as error:
         raise damaged(path, error) from error
+    base = Panorama.of(read_base(path))
     shares = (np.arange(256, dtype=np.float32)[:, None] / 255) ** (1 / value["Gamma"])
     stops = value["GainMapMin"] + shares * (highest - value["GainMapMin"])
     gains = np.ascontiguousarray(np.broadcast_to(np.exp2(stops), (1, 256, 3)))

@@ -13,7 +13,7 @@ from ..geometry.sphere import Array
 from ..geometry.views import Equirect
 from ..image.panorama import Panorama, Transfer
 from .formats import BY_PLUGIN, JPEG
-from .gainmap import find_gain_map, read_with_gain_map
+from .gainmap import find_gain_map, read_base, read_with_gain_map
 from .metadata import Metadata, read_metadata, xmp_values
 from .parts import Part, opened
 from .placement import Layout, place, within_sphere
@@ -42,7 +42,9 @@ def read_panorama(
         _check_editable(header, path)
         stored = place(header, layout, path)
         gain_map = find_gain_map(path, metadata) if format is JPEG else None
-        if gain_map and transfer != "srgb":
+        if gain_map and transfer == "srgb":
+            parts = [_without_gain_map(header, read_base(path))]
+        elif gain_map:
             parts = [_without_gain_map(header, read_with_gain_map(path, gain_map))]
             format, metadata, transfer = None, Metadata(), "linear"
         else:
@@ -122,8 +124,10 @@ def _check_editable(header: oiio.ImageSpec, path: Path) -> None:
         raise SphereDragError(f"{path} has samples of type {kind}. Save it in 16 bits or floats.")
 
 
-def _without_gain_map(jpeg: oiio.ImageSpec, radiance: Array) -> Part:
-    header = oiio.ImageSpec(jpeg.width, jpeg.height, 3, oiio.FLOAT)
+def _without_gain_map(jpeg: oiio.ImageSpec, pixels: Array) -> Part:
+    header = oiio.ImageSpec(
+        jpeg.width, jpeg.height, 3, oiio.UINT8 if pixels.dtype == np.uint8 else oiio.FLOAT
+    )
     header.extra_attribs = jpeg.extra_attribs
     header.erase_attribute("(hdrgm|rdf|Item|Container):.*|ICCProfile.*|oiio:ColorSpace")
-    return Part(header, radiance)
+    return Part(header, pixels)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry.sphere import Array
 from ..geometry.views import View
+from ..image import fields
 from ..image.tone import Tone
 from .flow import Flow, Seed, candidate_flows
 
@@ -98,8 +99,7 @@ class _Fit:
             self.cost += 0.02 * (1 - self.alike)
         differs = ramp(error, 0.015 + 0.25 * contrast, 0.03 + 0.4 * contrast)
         # In smooth parts only the shading is the model's to give, not its noise.
-        shading = cv2.GaussianBlur(differs[..., None] * residual * self.alike[..., None], (0, 0), 2)
-        shading /= cv2.GaussianBlur(self.alike, (0, 0), 2)[..., None] + 1e-3
+        shading = fields.blur_within(differs[..., None] * residual, self.alike, 2)
         at_edges = ramp(contrast, 0.02, 0.05)[..., None]
         self.shaded = self.source + shading + at_edges * (differs[..., None] * residual - shading)
 
@@ -129,11 +129,4 @@ def _snapped(weight: Array) -> Array:
 
 def _spread(values: Array, known: Array) -> Array:
     """A smooth field that follows the values where they are known, and fills in between."""
-    pyramid = [np.dstack([values * known[..., None], known]).astype(np.float32)]
-    while min(pyramid[-1].shape[:2]) > 2:
-        pyramid.append(cv2.pyrDown(pyramid[-1]))
-    field = np.zeros_like(pyramid[-1][..., :3])
-    for level in pyramid[:1:-1]:
-        field = cv2.resize(field, level.shape[1::-1])
-        field = (level[..., :3] + 0.05 * field) / (level[..., 3:] + 0.05)
-    return cv2.resize(field, known.shape[::-1])
+    return fields.blur(fields.spread(values, known), 3)

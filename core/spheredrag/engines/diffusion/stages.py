@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...data.settings import DiffusionSettings
 from ...geometry.sphere import Array
+from ...image import fields
 from ...progress import Progress, Step, counted
 from . import cache, ddim, lora
 from .drag import Course, DragLoop, drag
@@ -120,5 +120,4 @@ class Stages:
 
 
 def _pooled(image: Array, cell: int) -> Array:
-    shrunk = cv2.resize(image, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
-    return np.clip(shrunk, 0, 1)
+    return np.clip(fields.resized(image, (image.shape[0] // cell, image.shape[1] // cell)), 0, 1)

@@ -6,16 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
-from PIL import Image
 
 from ..data.protocol import Source
 from ..errors import SphereDragError
-from ..files.formats import JPEG
-from ..files.parts import Part
 from ..files.reading import read_panorama
 from ..files.source import PanoramaFile
 from ..image.canvas import Canvas
-from ..image.panorama import Panorama
 from ..progress import Progress, Step
 from .pictures import reduced
 
@@ -54,7 +50,7 @@ def load(source: Source, progress: Progress) -> Loaded:
         forget()
         progress(Step("Reading the HDRI"))
         file = read_panorama(path, layout="stretch", transfer=source.transfer)
-        _kept[identity] = Loaded(_base_picture(file, source) if file.has_gain_map else file)
+        _kept[identity] = Loaded(file)
     loaded = _kept[identity]
     loaded.file = replace(loaded.file, path=path)
     return loaded
@@ -69,15 +65,6 @@ def keep(file: PanoramaFile, path: Path) -> None:
 
 def forget() -> None:
     _kept.clear()
-
-
-def _base_picture(file: PanoramaFile, source: Source) -> PanoramaFile:
-    """Blender shows a JPEG without its gain map, which OpenImageIO may have applied unasked."""
-    with Image.open(file.path) as photo:
-        pixels = np.array(photo.convert("RGB"))
-    part = Part(oiio.ImageSpec(*pixels.shape[1::-1], 3, oiio.UINT8), pixels)
-    panorama = replace(Panorama.of(pixels), transfer=source.transfer)
-    return replace(file, format=JPEG, panorama=panorama, part=part, parts=(part,))
 
 
 def _identity(path: Path, transfer: str) -> Identity:

@@ -16,11 +16,12 @@ def choose_engine(
         return edit.engine, "it was asked for"
     with loading():
         from .diffusion.source import is_installed
+    if not is_installed(runtime.model_name):
+        return "warp", "no diffusion model is installed"
+    with loading():
         from .warp.subjects import are_lights
     if edit.drags and are_lights(canvas, edit):
         return "warp", "geometry moves a light exactly"
-    if not is_installed(runtime.model_name):
-        return "warp", "no diffusion model is installed"
     with loading():
         from ..devices import find_device
     if find_device(runtime.device).type == "cpu":

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -105,6 +106,15 @@ def test_memory_that_really_runs_out_gives_one_line(tmp_path, capsys, monkeypatc
     assert run("edit", SUNSET, "-o", tmp_path / "out.exr", *SUN, *PAPER, *brief) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "Ran out of memory" in line and "warp engine" in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_sigterm_while_writing_leaves_no_debris(tmp_path, capsys, monkeypatch):
+    from spheredrag.files import writing
+
+    monkeypatch.setattr(writing, "_write", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert run("edit", SUNSET, "-o", tmp_path / "out.exr", *SUN) == 130
+    assert capsys.readouterr().err.strip() == "spheredrag: Interrupted."
     assert not list(tmp_path.iterdir())
 
 

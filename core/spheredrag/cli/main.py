@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -34,6 +35,8 @@ def _before_any_command(
 def main(arguments: Sequence[str] | None = None) -> int:
     # numpy's matrices here are 3×3, and BLAS threads only spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A scheduler's SIGTERM is to clear up as Ctrl+C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot hold every file name, and that is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")

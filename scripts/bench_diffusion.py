@@ -30,7 +30,7 @@ from spheredrag import devices
 from spheredrag.data.area import Area, Stroke
 from spheredrag.data.edit import Drag, Edit
 from spheredrag.data.settings import PRESETS
-from spheredrag.engines.diffusion import engine
+from spheredrag.engines.diffusion import cache, engine
 from spheredrag.engines.diffusion.loading import load_model
 from spheredrag.engines.warp import engine as warp
 from spheredrag.files.reading import read_panorama
@@ -130,8 +130,7 @@ def preset_job(name: str, model: Path, runtime: Runtime, clock: StageClock) -> C
 
 
 def measure(name: str, model: Path, runtime: Runtime) -> Timing:
-    from huggingface_hub import constants
-
+    cache.LIMIT_BYTES = 0  # It keeps nothing, so every run is cold.
     device = devices.find_device(runtime.device)
     clock = StageClock(device)
     is_baseline = name == "baseline"
@@ -142,10 +141,9 @@ def measure(name: str, model: Path, runtime: Runtime) -> Timing:
     )
     # A GPU's first run also loads kernels, and compiles them if asked to.
     for run in range(1 if device.type == "cpu" else 2):
-        with tempfile.TemporaryDirectory() as constants.HF_ASSETS_CACHE:
-            clock.restart()
-            job()
-            clock(Step(""))
+        clock.restart()
+        job()
+        clock(Step(""))
         seconds = {stage: sum(steps) for stage, steps in clock.steps.items()}
         print(f"{name}, run {run + 1}: {sum(seconds.values()):.2f} s", flush=True)
     if device.type == "cpu" and not name.startswith("fast"):
@@ -186,6 +184,7 @@ def main() -> None:
     # A process each, so that neither caches nor peak memory carry over.
     workers = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with tempfile.TemporaryDirectory() as folder, workers:
+        os.environ["HF_ASSETS_CACHE"] = folder
         model = arguments.model or workers.submit(write_random_model, Path(folder)).result()
         print_table(
             {n: workers.submit(measure, n, model, runtime).result() for n in arguments.only}

@@ -19,13 +19,12 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from baseline_diffusion import Baseline
+from benching import SAMPLES, enlarged
 from random_sd15 import write_random_model
 
-import spheredrag
 from spheredrag import devices
 from spheredrag.data.area import Area, Stroke
 from spheredrag.data.edit import Drag, Edit
@@ -33,14 +32,12 @@ from spheredrag.data.settings import PRESETS
 from spheredrag.engines.diffusion import cache, engine
 from spheredrag.engines.diffusion.loading import load_model
 from spheredrag.engines.warp import engine as warp
-from spheredrag.files.reading import read_panorama
 from spheredrag.geometry.sphere import Direction, as_direction, from_angles
 from spheredrag.image.canvas import Canvas
 from spheredrag.image.panorama import Panorama
 from spheredrag.progress import Step
 from spheredrag.runtime import Runtime
 
-SAMPLE = Path(spheredrag.__file__).with_name("samples") / "courtyard.exr"
 PAPER = PRESETS["paper"]
 SAMPLED: dict[str, Any] = {"strength": 2 / PAPER.ddim_steps, "iterations": 3, "lora_steps": 2}
 FULL_STEPS = {
@@ -96,8 +93,7 @@ def at(longitude: float, latitude: float) -> Direction:
 
 
 def panorama(width: int) -> Canvas:
-    pixels = read_panorama(SAMPLE).panorama.pixels[..., :3].astype(np.float32)
-    return Canvas(Panorama.of(cv2.resize(pixels, (width, width // 2))))
+    return Canvas(Panorama.of(enlarged(SAMPLES / "courtyard.exr", width)))
 
 
 def baseline_job(model: Path, runtime: Runtime, clock: StageClock) -> Callable[[], object]:

@@ -1,84 +1,94 @@
 """Time each kind of edit through the command line and through Python, at several sizes.
 
-    python scripts/bench_interfaces.py [--widths 1024 16384]
+    python scripts/bench_interfaces.py [--widths 1024 16384] [--model FOLDER] [--preset paper]
     python scripts/bench_interfaces.py --panorama FILE --light DRAG --object DRAG --stretch DRAG
 
 Drags are X,Y:X,Y in pixels of the panorama at a width of 1024. The command line runs cold, file to
 file. Python runs warm, array to array. The baseline is a process that only reads and writes.
+With a model, a diffusion preset is timed in place of the warp engine.
 """
 
 import argparse
-import subprocess
-import sys
+import os
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
-import OpenImageIO as oiio
-from bench_addon import enlarge
+from benching import PLAIN_COPY, SAMPLES, enlarged, python, save, scene_arguments, seconds
 
 import spheredrag
+from spheredrag.files.reading import read_panorama
 
-SAMPLE = Path(spheredrag.__file__).with_name("samples") / "sunset.exr"
-READ_AND_WRITE = "import OpenImageIO as o, sys; o.ImageBuf(sys.argv[1]).write(sys.argv[2])"
-
-
-def timed(work: Callable[[], object]) -> str:
-    start = time.perf_counter()
-    work()
-    return f"{time.perf_counter() - start:.2f} s"
+RUNS = 3
 
 
-def python(*arguments: str | Path) -> None:
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+def edits(arguments: argparse.Namespace) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    if arguments.model:
+        options = {"engine": "diffusion", "preset": arguments.preset, "model": arguments.model}
+        yield f"Diffusion, `{arguments.preset}`", arguments.object, options
+        return
+    warp = {"engine": "warp"}
+    yield "Move a light", arguments.light, warp
+    yield "Change a light", arguments.light, warp | {"light": {"strength": 2, "size": 2}}
+    for mode in ("move", "copy", "remove"):
+        yield f"{mode.title()} an object", arguments.object, warp | {"mode": mode}
+    yield "Stretch", arguments.stretch, warp | {"mode": "stretch"}
 
 
-def measure(arguments: argparse.Namespace, width: int, folder: Path) -> dict[str, tuple[str, str]]:
+def as_words(options: dict[str, Any], prefix: str = "--") -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, dict):
+            yield from as_words(value, f"{prefix}{name}-")
+        else:
+            yield f"{prefix}{name}={value}"
+
+
+def measure(arguments: argparse.Namespace, width: int, folder: Path) -> dict[str, str]:
     source, output = folder / "in.exr", folder / "out.exr"
-    enlarge(arguments.panorama, width, source)
-    pixels = oiio.ImageBuf(str(source)).get_pixels(oiio.HALF)
-    rows = {"Baseline": (timed(partial(python, "-c", READ_AND_WRITE, source, output)), "")}
-    edits = {
-        "Move a light": (arguments.light, "auto"),
-        "Move an object": (arguments.object, "move"),
-        "Copy an object": (arguments.object, "copy"),
-        "Remove an object": (arguments.object, "remove"),
-        "Stretch": (arguments.stretch, "stretch"),
-    }
-    spheredrag.edit(SAMPLE, drags=[((292, 322), (340, 385))], engine="warp")
-    for seed, (name, (text, mode)) in enumerate(edits.items()):
-        drag = np.array([point.split(",") for point in text.split(":")], float)
-        # Slightly apart each time, so that no edit finds the last one's selection in a cache.
-        drag = (drag + 0.5 + seed / 4) * width / 1024 - 0.5
-        options: dict[str, Any] = {"mode": mode, "engine": "warp"}
-        command = ["-m", "spheredrag", "edit", str(source), "-o", str(output)]
-        command += ["--drag", "{},{}:{},{}".format(*drag.flat)]
-        command += [f"--{option}={value}" for option, value in options.items()]
-        in_python = partial(spheredrag.edit, pixels, drags=[tuple(drag)], **options)
-        rows[name] = timed(partial(python, *command)), timed(in_python)
+    save(enlarged(arguments.panorama, width), source, "half")
+    pixels = read_panorama(source).panorama.pixels
+    # A little apart each time, so that no edit finds an earlier one's work in a cache.
+    jitter = np.random.default_rng(0)
+
+    def drag_from(text: str) -> Any:
+        points = np.array([point.split(",") for point in text.split(":")], float)
+        return (points + jitter.uniform(0, 1, 2)) * width / 1024 - 0.5
+
+    def cold(*words: str | Path) -> float:
+        output.unlink(missing_ok=True)
+        return seconds(python, *words)
+
+    plain = median(cold("-c", PLAIN_COPY, source, output) for _ in range(RUNS))
+    rows = {"Plain read and write": f"{plain:.2f} |"}
+    for name, text, options in edits(arguments):
+        if "model" in options:
+            spheredrag.edit(SAMPLES / "sunset.exr", drags=[((9, 9), (9, 9))], **options)
+        times = []
+        for _ in range(1 if "model" in options else RUNS):
+            drag = "--drag={},{}:{},{}".format(*drag_from(text).flat)
+            command = "-m", "spheredrag", "edit", str(source), "-o", str(output), drag
+            warm = partial(spheredrag.edit, pixels, drags=[tuple(drag_from(text))], **options)
+            times.append((cold(*command, *as_words(options)), seconds(warm)))
+        rows[name] = "{:.2f} | {:.2f}".format(*np.median(times, axis=0))
     return rows
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--widths", type=int, nargs="+", default=[1024, 16384])
-    parser.add_argument("--panorama", type=Path, default=SAMPLE)
-    parser.add_argument("--light", default="614,246:560,200")
-    parser.add_argument("--object", default="292,322:340,385")
-    parser.add_argument("--stretch", default="800,235:800,215")
-    arguments = parser.parse_args()
+    arguments = scene_arguments(__doc__)
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["HF_ASSETS_CACHE"] = folder
+        spheredrag.edit(SAMPLES / "sunset.exr", drags=[((292, 322), (340, 385))], engine="warp")
         columns = [measure(arguments, width, Path(folder)) for width in arguments.widths]
     print("| |", " | ".join(f"CLI, {width} | Python, {width}" for width in arguments.widths), "|")
     print("|---" + "|---:|---:" * len(columns) + "|")
     for row in columns[0]:
-        print(f"| {row} |", " | ".join(cell for column in columns for cell in column[row]), "|")
-    times = [timed(partial(python, "-m", "spheredrag", "--help")) for _ in range(5)]
-    print("\n--help, median of five:", sorted(times)[2])
+        print(f"| {row} |", " | ".join(column[row] for column in columns), "|")
+    helps = [seconds(python, "-m", "spheredrag", "--help") for _ in range(5)]
+    print(f"\n--help: {median(helps):.2f} s")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@ Large panoramas are the samples, enlarged, with 1% of grain so that they compres
 
 import argparse
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -19,10 +17,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
-import cv2
 import numpy as np
-import OpenImageIO as oiio
-from gallery import SAMPLES, direction
+from benching import PLAIN_COPY, SAMPLES, enlarged, python, save, seconds
+from gallery import direction
 
 from spheredrag import pipeline
 from spheredrag.data.area import Area, Stroke
@@ -30,8 +27,8 @@ from spheredrag.data.edit import Drag, Edit
 from spheredrag.engines.warp.fill import fill
 from spheredrag.engines.warp.subjects import understand
 from spheredrag.files.reading import read_panorama
+from spheredrag.geometry.charts import Window
 from spheredrag.geometry.sphere import Array, Direction, angle_between, as_direction, from_angles
-from spheredrag.geometry.views import Window
 from spheredrag.image import fields
 from spheredrag.image.canvas import Canvas
 from spheredrag.image.panorama import Panorama
@@ -44,18 +41,10 @@ SUN = Edit((Drag(direction("614", "246"), direction("560", "200")),), engine="wa
 STRETCH = Edit(
     (Drag(direction("950", "190"), direction("950", "165")),), mode="stretch", engine="warp"
 )
-PLAIN_COPY = (
-    "import sys, OpenImageIO as o; i = o.ImageBuf(sys.argv[1]); assert i.write(sys.argv[2])"
-)
 
 
-def enlarged(width: int) -> Panorama:
-    small = np.maximum(read_panorama(SAMPLES / "sunset.exr").panorama.pixels[..., :3], 0)
-    pixels = cv2.resize(small.astype(np.float32), (width, width // 2))
-    rng = np.random.default_rng(0)
-    for row in pixels:
-        row *= 1 + 0.01 * rng.standard_normal(row.shape, np.float32)
-    return Panorama.of(pixels)
+def sunset(width: int) -> Panorama:
+    return Panorama.of(enlarged(SAMPLES / "sunset.exr", width))
 
 
 def disc(panorama: Panorama, centre: Direction, radius_deg: float) -> Sheet:
@@ -67,12 +56,6 @@ def object_edit(panorama: Panorama, diameter_deg: float) -> Edit:
     return Edit((BOLLARD,), selection=selection, engine="warp")
 
 
-def seconds(function: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 def typical(function: Callable[..., object], *arguments: object) -> float:
     return median(seconds(function, *arguments) for _ in range(3))
 
@@ -80,7 +63,7 @@ def typical(function: Callable[..., object], *arguments: object) -> float:
 def bench_edit() -> None:
     print("Warm edits, in seconds: 10° object | object of 228 px | sun | stretch")
     for width in (2048, 8192, 16384):
-        panorama = enlarged(width)
+        panorama = sunset(width)
         edits = object_edit(panorama, 10), object_edit(panorama, 10 * 8192 / width), SUN, STRETCH
         print(
             f"  {width // 1024}K:",
@@ -89,44 +72,28 @@ def bench_edit() -> None:
 
 
 def bench_cli() -> None:
-    panorama = enlarged(8192)
+    panorama = sunset(8192)
+    x, y = panorama.grid.pixels([BOLLARD.handle, BOLLARD.target])
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
         selection = disc(panorama, BOLLARD.handle, 5).read(panorama.grid)
-        cv2.imwrite(str(folder / "select.png"), (selection * 255).astype(np.uint8))
-        drag = ":".join(
-            "{:.0f},{:.0f}".format(*panorama.grid.pixels(p))
-            for p in (BOLLARD.handle, BOLLARD.target)
-        )
-
-        def run(*arguments: str) -> None:
-            subprocess.run(
-                [sys.executable, *arguments], cwd=folder, check=True, capture_output=True
-            )
-
+        save(selection, Path(name, "select.png"), "uint8")
+        options = "--drag", f"{x[0]},{y[0]}:{x[1]},{y[1]}", "--select", Path(name, "select.png")
         for file, kind in (("float.exr", "float"), ("half.exr", "half"), ("rgbe.hdr", "float")):
-            oiio.ImageBuf(panorama.pixels).write(str(folder / file), kind)
-            plain = typical(run, "-c", PLAIN_COPY, file, f"copy-{file}")
-            whole = typical(
-                run,
-                "-m",
-                "spheredrag",
-                "edit",
-                file,
-                "-o",
-                f"out-{file}",
-                "--drag",
-                drag,
-                "--select",
-                "select.png",
-            )
-            print(
-                f"8K {file}: command {whole:.2f} s, plain copy {plain:.2f} s, {whole / plain:.2f}×"
-            )
+            source, output = Path(name, file), Path(name, f"out-{file}")
+            save(panorama.pixels, source, kind)
+            copy = "-c", PLAIN_COPY, source, output
+            command = "-m", "spheredrag", "edit", source, "-o", output, *options
+            # In turns, so that both meet the same state of the machine.
+            times = []
+            for arguments in (copy, command) * 9:
+                times.append(seconds(python, *arguments))
+                output.unlink()
+            plain, whole = np.median(np.reshape(times, (-1, 2)), axis=0)
+            print(f"8K {file}: command {whole:.2f} s, copy {plain:.2f} s, {whole / plain:.2f}×")
 
 
 def bench_select() -> None:
-    canvas = Canvas(enlarged(8192))
+    canvas = Canvas(sunset(8192))
     understand(canvas, Edit((Drag(direction("285", "280"), BOLLARD.target),)))
     clicks = [Edit((Drag(direction(x, "322"), BOLLARD.target),)) for x in ("288", "292", "296")]
     first = median(seconds(understand, canvas, edit) for edit in clicks)
@@ -140,7 +107,7 @@ def bench_select() -> None:
 
 
 def peak_gigabytes(which: str) -> tuple[float, float]:
-    panorama = enlarged(16384)
+    panorama = sunset(16384)
     edit = {
         "sun": SUN,
         "stretch": STRETCH,
@@ -163,7 +130,7 @@ def bench_memory() -> None:
 def holes(canvas: Canvas) -> Iterator[tuple[Direction, float]]:
     """Seeded places on the ground, with radii of 48 to 115 px, or less in a small panorama."""
     rng = np.random.default_rng(0)
-    for pixels in (48, 70, 92, 115):
+    for pixels in (48, 70, 92, 115) * 4:
         place = from_angles(rng.uniform(-np.pi, np.pi), -np.radians(rng.uniform(35, 75)))
         yield as_direction(place), min(pixels * canvas.grid.pixel_angle, np.radians(pixels / 5))
 
@@ -213,6 +180,10 @@ def bench_fill(paths: list[Path]) -> None:
                 f"{((contrasts > 0.7) & (contrasts < 1.4)).sum()} within 0.7 to 1.4; tone error "
                 f"{tones.mean():.3f} stops, {(tones < 0.15).sum()} under 0.15"
             )
+    if results["PyPatchMatch"]:
+        gains = np.subtract(results["PyPatchMatch"], results["warp"])[:, 2]
+        error = gains.std(ddof=1) / np.sqrt(len(gains))
+        print(f"Hole by hole, warp's tone error is less by {gains.mean():.3f} ± {error:.3f} stops")
 
 
 def main() -> None:

@@ -11,8 +11,9 @@ import argparse
 import html
 import re
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
+
+from benching import SAMPLES
 
 from spheredrag import SphereDragError, pipeline
 from spheredrag.data.edit import Drag, Edit
@@ -23,7 +24,6 @@ from spheredrag.geometry.views import Equirect
 from spheredrag.image.canvas import Canvas
 from spheredrag.image.comparison import before_and_after
 
-SAMPLES = Path(str(files("spheredrag") / "samples"))
 SAMPLE_EDITS = """
 courtyard.exr 75,345:975,350
 courtyard.exr remove 75,345

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .api import edit
 
 __all__ = ["Cancelled", "SphereDragError", "edit"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,9 @@
 """`spheredrag.edit`: from a file or an array, and points in its pixels, to the edited panorama."""
 
 import dataclasses
-import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,9 +18,11 @@ from .data.edit import Drag, Edit
 from .data.report import Report
 from .data.settings import DiffusionSettings
 from .errors import SphereDragError
-from .files.atomic import check_writable, replacing
+from .files.atomic import check_writable, write_json, write_text
+from .files.masks import laid_over, read_mask
 from .files.placement import Layout
-from .files.reading import read_mask, read_panorama
+from .files.reading import read_panorama
+from .files.source import PanoramaFile
 from .files.writing import check_output, write_panorama, write_picture
 from .geometry.sphere import Array
 from .geometry.views import Equirect
@@ -71,6 +73,7 @@ def edit(
     preview: FilePath | None = None,
     save_region: FilePath | None = None,
     save_edit: FilePath | None = None,
+    keep_models: bool = True,
     progress: Progress = silent,
     **options: Any,
 ) -> Edited:
@@ -80,19 +83,17 @@ def edit(
     """
     runtime = Runtime(**_take(options, Runtime))
     planned = _with_options(_stored_edit(replay), options)
+    if isinstance(source, np.ndarray) and output is not None:
+        raise SphereDragError("An array is edited into an array. Leave out the output path.")
     inputs = [Path(p) for p in (source, mask, select) if isinstance(p, str | os.PathLike)]
     _check_outputs(inputs, output, [report, preview, save_region, save_edit], overwrite_input)
 
     with memory.explained():
-        if isinstance(source, np.ndarray):
-            if output is not None:
-                raise SphereDragError(
-                    "An array is edited into an array. Leave out the output path."
-                )
-            file, panorama = None, _copied_panorama(source)
-        else:
-            file = read_panorama(Path(source), layout)
-            panorama = file.panorama
+        with ThreadPoolExecutor(1) as background:
+            opening = background.submit(_open, source, layout)
+            masking, selecting = _area(mask, "mask"), _area(select, "selection")
+            pipeline.prepare()
+        file, panorama = opening.result()
 
         direction = partial(to_direction, grid=panorama.grid, degrees=degrees)
         moves = tuple(Drag(direction(handle), direction(target)) for handle, target in drags)
@@ -106,11 +107,13 @@ def edit(
             pins=(*planned.pins, *map(direction, pins)),
             include=(*planned.include, *map(direction, include)),
             exclude=(*planned.exclude, *map(direction, exclude)),
-            mask=_area(mask, panorama.grid, "mask") or planned.mask,
-            selection=_area(select, panorama.grid, "selection") or planned.selection,
+            mask=masking(panorama.grid) or planned.mask,
+            selection=selecting(panorama.grid) or planned.selection,
         )
 
         result = pipeline.run(panorama, planned, runtime, progress)
+        if not keep_models:
+            pipeline.release()
         comparison = _comparison(result.canvas, planned) if preview else None
         notes = result.report.notes
         if file is not None and output is not None:
@@ -130,9 +133,9 @@ def edit(
         if save_region:
             write_picture(edited.region.astype(np.uint8) * np.uint8(255), Path(save_region))
         if report:
-            _write_text(json.dumps(codec.encode(edited.report), indent=1), Path(report))
+            write_json(codec.encode(edited.report), Path(report))
         if save_edit:
-            _write_text(planned.to_json(), Path(save_edit))
+            write_text(planned.to_json(), Path(save_edit))
     return edited
 
 
@@ -170,6 +173,13 @@ def _check_outputs(
         taken.add(path.resolve())
 
 
+def _open(source: Picture, layout: Layout) -> tuple[PanoramaFile | None, Panorama]:
+    if isinstance(source, np.ndarray):
+        return None, _copied_panorama(source)
+    file = read_panorama(Path(source), layout)
+    return file, file.panorama
+
+
 def _copied_panorama(pixels: Array) -> Panorama:
     stored_type = np.float32 if pixels.dtype == np.float64 else pixels.dtype
     if pixels.ndim not in (2, 3) or not pixels.size or stored_type not in _STORED_TYPES:
@@ -180,17 +190,25 @@ def _copied_panorama(pixels: Array) -> Panorama:
     return Panorama.of(pixels.astype(stored_type, order="C"))
 
 
-def _area(picture: Picture | None, grid: Equirect, name: str) -> Area | None:
+def _area(picture: Picture | None, name: str) -> Callable[[Equirect], Area | None]:
+    """Read a mask now, to be laid over a panorama that is still being read."""
     if picture is None:
-        return None
-    if not isinstance(picture, np.ndarray):
-        bitmap = read_mask(Path(picture), grid)
-    elif picture.shape == grid.shape:
-        white = np.iinfo(picture.dtype).max if picture.dtype.kind == "u" else 1
-        levels = np.clip(picture * np.float32(255 / white), 0, 255)
-        bitmap = Bitmap.of(np.rint(levels).astype(np.uint8), grid)
-    else:
+        return lambda grid: None
+    if isinstance(picture, np.ndarray):
+        return partial(_area_of_array, picture, name)
+    values = read_mask(Path(picture))
+    return lambda grid: _unless_black(laid_over(values, grid), name)
+
+
+def _area_of_array(picture: Array, name: str, grid: Equirect) -> Area:
+    if picture.shape != grid.shape:
         raise SphereDragError(f"The {name} has the shape {picture.shape}. Give {grid.shape}.")
+    white = np.iinfo(picture.dtype).max if picture.dtype.kind == "u" else 1
+    levels = np.clip(picture * np.float32(255 / white), 0, 255)
+    return _unless_black(Bitmap.of(np.rint(levels).astype(np.uint8), grid), name)
+
+
+def _unless_black(bitmap: Bitmap, name: str) -> Area:
     if not bitmap.values.any():
         raise SphereDragError(f"The {name} is all black. Paint the part that you mean white.")
     return Area(bitmap)
@@ -200,8 +218,3 @@ def _comparison(after: Canvas, planned: Edit) -> Array:
     from .image.comparison import before_and_after
 
     return before_and_after(Canvas(after.panorama), after, planned)
-
-
-def _write_text(text: str, path: Path) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text + "\n", encoding="utf-8")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import metadata
 
 from . import __version__
-from .errors import SphereDragError
+from .errors import SphereDragError, cause_of
 from .runtime import Runtime
 
 _LIBRARIES = (
@@ -50,9 +50,8 @@ def prove_device(name: str = "auto") -> str:
         ones = torch.ones(1, 8, 8, 8, device=device, dtype=dtype)
         total = torch.nn.functional.conv2d(ones, ones).item()
     except RuntimeError as error:
-        cause = str(error).splitlines()[0]
         raise SphereDragError(
-            f"torch cannot compute on {device}: {cause}. {_TORCH_REMEDY}"
+            f"torch cannot compute on {device}: {cause_of(error)}. {_TORCH_REMEDY}"
         ) from error
     if total != ones.numel():
         raise SphereDragError(f"torch computes wrongly on {device}. {_TORCH_REMEDY}")

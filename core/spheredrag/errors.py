@@ -7,3 +7,8 @@ class SphereDragError(Exception):
 
 class Cancelled(Exception):
     """Raise this from a progress callback to stop the edit."""
+
+
+def cause_of(error: Exception) -> str:
+    """The first line of a library's error, to stand within a sentence of ours."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")

@@ -3,6 +3,7 @@
 import gc
 import sys
 from dataclasses import dataclass, replace
+from importlib import import_module
 
 from . import memory
 from .data.area import Area
@@ -18,7 +19,7 @@ from .progress import Progress, silent
 from .runtime import Runtime
 from .stopwatch import Stopwatch, loading, unreported_loading
 
-_HOLDERS_OF_MODELS = ("engines.diffusion.loading", "selection.sam")
+_HOLDERS_OF_MODELS = ("engines.diffusion.loading", "selection.finding", "selection.sam")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def run(
         patches = outcome.canvas.patches
         if edit.mask is not None:
             patches = tuple(_confined(patch, edit.mask, canvas) for patch in patches)
-    notes = outcome.notes
+    notes = (*outcome.notes, *outcome.shortfalls.values())
     if edit.drags and not any(patch.changed.any() for patch in patches):
         notes += ("Nothing changed.",)
     preset = edit.preset if engine == "diffusion" else None
@@ -50,15 +51,21 @@ def run(
     return Result(canvas.painted(*patches), report)
 
 
+def prepare() -> None:
+    """Import what nearly every edit needs, for a caller that is waiting for its file anyway."""
+    with loading():
+        import_module(".engines.warp.engine", __package__)
+
+
 def release() -> None:
     """Drop the loaded models, and give their memory back to other programs."""
     for name in _HOLDERS_OF_MODELS:
         if module := sys.modules.get(f"{__package__}.{name}"):
             module.release()
-    gc.collect()
     if "torch" in sys.modules:
         from .devices import return_memory
 
+        gc.collect()
         return_memory()
 
 
@@ -93,7 +100,7 @@ def _confined(patch: Patch, mask: Area, source: Canvas) -> Patch:
     """Whatever an engine did, nothing changes outside the mask, and grey lets a share through."""
     radiance, changed = patch.radiance.copy(), patch.changed.copy()
     for strip in strips(patch.box):
-        rows = slice(strip.top - patch.box.top, strip.top - patch.box.top + strip.height)
+        rows = strip.rows_in(patch.box)
         share = mask.coverage(strip.all_directions())
         changed[rows] &= share > 0
         if (partly := changed[rows] & (share < 1)).any():

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from .memory import uncollected
+
 _loading_seconds: ContextVar[float] = ContextVar("loading_seconds", default=0.0)
 _reported_seconds: ContextVar[float] = ContextVar("reported_seconds", default=0.0)
 
@@ -14,7 +16,8 @@ def loading() -> Iterator[None]:
     """Count the enclosed imports or model loading as `seconds.load`. May be nested."""
     before, start = _loading_seconds.get(), time.perf_counter()
     try:
-        yield
+        with uncollected():
+            yield
     finally:
         _loading_seconds.set(before + time.perf_counter() - start)
 

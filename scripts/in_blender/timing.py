@@ -81,7 +81,7 @@ def release_until_filled() -> Script:
 
 def applied() -> Script:
     yield from driver.press("RET")
-    yield from driver.until(lambda: not stage.addon("session.applying").current, 300)
+    yield from driver.until(lambda: not stage.addon("session.applying").current, 3600)
     assert not stage.addon("session.notices").latest.is_error
 
 
@@ -98,15 +98,25 @@ def drag(thing: str, variable: str) -> Script:
     yield from stopwatch(f"Ready for the next edit after the {thing}", driver.settled())
 
 
-def everything() -> Script:
-    instrument()
-    yield from driver.new_scene(driver.FOLDER / "panorama.exr")
-    yield from stopwatch(
-        "Take up the tool: start the worker, read", driver.use_tool("spheredrag.drag_tool")
-    )
-    yield from driver.pause(8)  # The artist looks around.
+def apply(label: str, handle: Vector, target: Vector, **settings: Any) -> Script:
+    """From Enter to the new world, with the selection and its preview already shown."""
+    for name, value in settings.items():
+        setattr(stage.state(), name, value)
+    with driver.in_viewport():
+        bpy.ops.spheredrag.add_drag(handle=handle, target=target)
+    yield from driver.settled()
+    yield from stopwatch(label, applied())
+    yield from driver.settled()
+
+
+def warp() -> Script:
     yield from drag("light", "LIGHT_DRAG")
     yield from drag("object", "OBJECT_DRAG")
+    light, (start, end) = points("LIGHT_DRAG")[1], points("OBJECT_DRAG")
+    yield from apply("Apply a light's change", light, light, light_strength=2, light_size=2)
+    yield from apply("Apply a copy", end, start, mode="COPY")
+    yield from apply("Apply a removal", start, start, mode="REMOVE")
+    yield from apply("Apply a stretch", *points("STRETCH_DRAG"), mode="STRETCH")
 
     x, y = driver.middle()
     yield from driver.use_tool("spheredrag.brush_tool")
@@ -124,6 +134,19 @@ def everything() -> Script:
     yield from moves("dragging a highlight", (x + 5, y), (x + 60, y + 30))
     yield from driver.press("ESC")
 
+
+def everything() -> Script:
+    instrument()
+    yield from driver.new_scene(driver.FOLDER / "panorama.exr")
+    yield from stopwatch(
+        "Take up the tool: start the worker, read", driver.use_tool("spheredrag.drag_tool")
+    )
+    yield from driver.pause(8)  # The artist looks around.
+    if os.environ["SPHEREDRAG_MODEL"]:
+        engine = "PAPER" if os.environ["PRESET"] == "paper" else "DIFFUSION"
+        yield from apply("Apply, loading the model", *points("OBJECT_DRAG"), engine=engine)
+    else:
+        yield from warp()
     seconds, _ = max(calls)
     results["Longest stall in the add-on"] = f"{1000 * seconds:.0f} ms"
     print("The longest calls:", [(round(1000 * s), name) for s, name in sorted(calls)[-8:]])

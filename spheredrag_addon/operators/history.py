@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ...core.spheredrag.data.edit import Edit
 from ...core.spheredrag.errors import SphereDragError
-from ...core.spheredrag.files.atomic import replacing
+from ...core.spheredrag.files.atomic import write_text
 from ..session import applying
 from ..world import draft, history, storage, textures
 from ..world.state import HistoryStep, state_of
@@ -123,8 +123,7 @@ class SPHEREDRAG_OT_export_edit(SavesFile):
         text = waiting.to_json() if draft.changes_anything(waiting) else step and step.edit
         if not text:
             raise SphereDragError("There is no edit to export. Drag something, or choose a step.")
-        with replacing(self.destination()) as temporary:
-            temporary.write_text(text)
+        write_text(text, self.destination())
         return {"FINISHED"}
 
 

@@ -12,9 +12,9 @@ CORE = "extension.core.spheredrag"
 
 # A part may import those on earlier lines, and no others.
 LAYERS = [
-    {"errors", "stopwatch", "runtime"},
+    {"errors", "runtime", "parallel"},
     {"geometry", "memory", "devices"},
-    {"progress", "points"},
+    {"progress", "points", "stopwatch"},
     {"data"},
     {"image"},
     {"files", "selection", "lift"},

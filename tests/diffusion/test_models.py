@@ -136,3 +136,10 @@ def test_sd15s_real_architecture_from_a_single_file(tmp_path):
     file.unlink()
     assert set(shapes) == {(2, 640, 64, 64), (1, 640, 64, 128)}
     assert result.region.any() and np.isfinite(result.pixels).all()
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_model_stays_loaded_unless_the_caller_is_done_with_it(keep):
+    model = load()
+    spheredrag.edit(np.ones((8, 16, 3), np.float32), keep_models=keep)
+    assert (load() is model) == keep

@@ -5,8 +5,9 @@ import pytest
 
 from spheredrag.engines.diffusion import framing, steering
 from spheredrag.engines.diffusion.steering import Grid
+from spheredrag.geometry.charts import Window
 from spheredrag.geometry.sphere import angle_between, arc, distance_to_arc, from_angles, to_angles
-from spheredrag.geometry.views import Equirect, Window
+from spheredrag.geometry.views import Equirect
 
 GRID = Grid(Equirect.whole(512, 256))
 

@@ -11,10 +11,11 @@ from support.images import (
     GROUND,
     MOVE_SUN,
     STRETCH,
+    colors,
     edited,
-    header_for,
     load,
     save,
+    save_parts,
     scenery,
     sunny,
 )
@@ -47,6 +48,26 @@ def test_only_the_region_changes(tmp_path, suffix, dtype, channels):
     assert np.array_equal(after[~region], before[~region])
     if channels in (2, 4):
         assert np.array_equal(after[..., -1], before[..., -1])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dtype", "attributes"),
+    [
+        (".exr", "float16", {"compression": "dwab"}),
+        (".exr", "float32", {"openexr:lineOrder": "decreasingY"}),
+        (".hdr", "float32", {}),
+        (".tif", "uint16", {"planarconfig": "separate"}),
+        (".tif", "float32", {"tiff:RowsPerStrip": 100}),
+        (".tga", "uint8", {}),
+        (".png", "uint16", {}),
+        (".jpg", "uint8", {}),
+        (".webp", "uint8", {}),
+    ],
+)
+def test_reading_in_bands_gives_the_whole_image(tmp_path, monkeypatch, suffix, dtype, attributes):
+    monkeypatch.setattr("spheredrag.files.parts._ROWS", 12)
+    source = save(tmp_path / f"in{suffix}", scenery(dtype), **attributes)
+    assert np.array_equal(read_panorama(source).panorama.pixels, load(source)[0])
 
 
 @pytest.mark.parametrize("compression", ["dwaa", "dwab", "b44", "pxr24"])
@@ -88,18 +109,23 @@ def test_a_mipmapped_exr_becomes_one_whole_level(tmp_path):
 
 def test_other_parts_survive_and_the_colour_part_is_edited(tmp_path):
     parts = scenery(channels=1), sunny(dtype=np.float16), scenery()
-    headers = [header_for(pixels, name=f"part{index}") for index, pixels in enumerate(parts)]
-    headers[0].channelnames = ("Z",)
-    source = tmp_path / "in.exr"
-    image = oiio.ImageOutput.create(str(source))
-    image.open(str(source), tuple(headers))
-    for index, pixels in enumerate(parts):
-        assert index == 0 or image.open(str(source), headers[index], "AppendSubimage")
-        image.write_image(pixels)
-    image.close()
+    source = save_parts(tmp_path / "in.exr", {"Z": parts[0]}, *map(colors, parts[1:]))
     after = [load(edited(source, *MOVE_SUN), index) for index in range(3)]
     assert [header["name"] for _, header in after] == ["part0", "part1", "part2"]
     assert [np.array_equal(a[0], p) for a, p in zip(after, parts, strict=True)] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("a_part_each", [False, True])
+def test_of_a_renders_passes_the_combined_one_is_edited(tmp_path, a_part_each):
+    passes = colors(sunny(), "ViewLayer.AO."), colors(sunny(), "ViewLayer.Combined.")
+    parts = passes if a_part_each else (passes[0] | passes[1],)
+    output = edited(save_parts(tmp_path / "in.exr", *parts), *MOVE_SUN)
+    changed = set()
+    for index, before in enumerate(parts):
+        pixels, header = load(output, index)
+        after = dict(zip(header.channelnames, np.moveaxis(pixels, -1, 0), strict=True))
+        changed |= {name for name in before if not np.array_equal(after[name], before[name])}
+    assert changed == set(passes[1])
 
 
 def test_extra_channels_keep_their_types_and_values(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spheredrag.files import writing
+from spheredrag.files import splicing, writing
 from support.images import MOVE_SUN, edit, edited, load, refusal, save, scenery, sunny
 
 KINDS = [
@@ -60,13 +60,14 @@ def test_a_read_only_folder(source, capfd, monkeypatch):
     assert "Permission denied" in refusal(capfd, source, source.with_name("out.exr"), *MOVE_SUN)
 
 
-def test_ctrl_c_while_writing(source, capfd, monkeypatch):
+@pytest.mark.parametrize(("writer", "name"), [(splicing, "out.exr"), (writing, "out.tif")])
+def test_ctrl_c_while_writing(source, capfd, monkeypatch, writer, name):
     def interrupted(parts, format, path):
         path.write_bytes(b"half a file")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(writing, "write_parts", interrupted)
-    assert edit(source, source.with_name("out.exr")) == 130
+    monkeypatch.setattr(writer, "write_parts", interrupted)
+    assert edit(source, source.with_name(name)) == 130
     assert list(source.parent.iterdir()) == [source]
 
 

@@ -71,6 +71,13 @@ def test_a_jpeg_keeps_its_tables(tmp_path, quality, subsampling):
     assert iptc in output.read_bytes()
 
 
+@pytest.mark.parametrize(("width", "stays"), [(8192, True), (8200, False)])
+def test_a_jpeg_stays_progressive_unless_it_is_huge(tmp_path, width, stays):
+    Image.new("RGB", (width, 16)).save(tmp_path / "in.jpg", progressive=True)
+    with Image.open(edited(tmp_path / "in.jpg", "--layout", "band")) as result:
+        assert ("progressive" in result.info) == stays
+
+
 @pytest.mark.parametrize("suffix", [".jpg", ".webp"])
 def test_a_stale_crop_is_scaled_and_honoured(tmp_path, suffix):
     source = photo(tmp_path / f"in{suffix}", (60, 120), xmp=gpano(240, 120, 100, 40))

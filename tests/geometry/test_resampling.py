@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spheredrag.geometry.charts import Window
 from spheredrag.geometry.sphere import from_angles
-from spheredrag.geometry.views import Equirect, Window
+from spheredrag.geometry.views import Equirect
 from spheredrag.image.canvas import Canvas, Patch
 from spheredrag.image.compose import compose
 from spheredrag.image.panorama import Panorama

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from spheredrag.geometry.charts import Window
 from spheredrag.geometry.sphere import (
     angle_between,
     arc,
@@ -13,7 +14,7 @@ from spheredrag.geometry.sphere import (
     to_angles,
     unit,
 )
-from spheredrag.geometry.views import Equirect, Window
+from spheredrag.geometry.views import Equirect
 
 directions = st.builds(from_angles, st.floats(-np.pi, np.pi), st.floats(-np.pi / 2, np.pi / 2))
 views = st.one_of(

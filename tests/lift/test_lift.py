@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from spheredrag.geometry.charts import Window
 from spheredrag.geometry.sphere import angle_between, arc, distance_to_arc, facing, from_angles
-from spheredrag.geometry.views import Equirect, Window
+from spheredrag.geometry.views import Equirect
 from spheredrag.image import resample
 from spheredrag.image.canvas import Canvas, Patch
 from spheredrag.image.panorama import Panorama

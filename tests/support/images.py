@@ -51,6 +51,25 @@ def save(path, pixels, header=None, **attributes):
     return Path(path)
 
 
+def save_parts(path, *parts):
+    """An EXR with a part for each dictionary of channels, named part0, part1 and so on."""
+    pictures = [np.dstack(list(channels.values())) for channels in parts]
+    headers = [header_for(pixels, name=f"part{index}") for index, pixels in enumerate(pictures)]
+    for header, channels in zip(headers, parts, strict=True):
+        header.channelnames = tuple(channels)
+    image = oiio.ImageOutput.create(str(path))
+    assert image.open(str(path), tuple(headers))
+    for index, pixels in enumerate(pictures):
+        assert index == 0 or image.open(str(path), headers[index], "AppendSubimage")
+        assert image.write_image(pixels)
+    image.close()
+    return Path(path)
+
+
+def colors(pixels, layer=""):
+    return {layer + primary: pixels[..., index] for index, primary in enumerate("RGB")}
+
+
 def load(path, part=0, kind="unknown"):
     config = oiio.ImageSpec()
     config["oiio:UnassociatedAlpha"] = 1

@@ -10,7 +10,9 @@ from PIL import Image
 from spheredrag.bench.miniature import scene
 from spheredrag.geometry.sphere import angle_between
 from spheredrag.geometry.views import Equirect
-from spheredrag.image.panorama import linear_to_srgb
+from spheredrag.image.srgb import linear_to_srgb
+
+from .images import colors, save_parts
 
 SUN_PIXEL = 300, 80
 GPANO = (
@@ -50,6 +52,9 @@ def write_all(folder):
     tripod = sky()
     tripod[-10:] = 0.005
     save(folder / "tripod.exr", tripod)
+    save_parts(folder / "multi_part.exr", colors(sky()), colors(sky()[::-1]))
+    passes = colors(sky(), "ViewLayer.Combined.") | colors(sky()[::-1], "ViewLayer.DiffCol.")
+    save_parts(folder / "render_passes.exr", passes)
     _write_miniature(folder)
     (folder / "files").mkdir()
     _write_floats(folder / "files")

@@ -83,3 +83,13 @@ def test_the_parts_of_a_selection_are_removed_wherever_they_lie():
 def test_a_hole_of_any_size_is_filled(radius_deg):
     after, hole = refilled(GRAVEL, at(10, -60), radius_deg)
     assert np.abs(np.log2(after[hole][:, 0] / after[hole][:, 1])).max() < 0.5
+
+
+@pytest.mark.parametrize("longitude", [0, 40, 180])
+def test_a_curved_kerb_is_not_broken_by_the_hole(longitude):
+    kerb = np.abs(degrees_from(at(0, -90)) - 50) < 2
+    truth = np.where(kerb[..., None], GRAVEL * np.float32([4, 0.5, 0.5]), GRAVEL)
+    after, hole = refilled(truth, at(longitude, -40), 12)
+    is_red = after[..., 0] > 3 * after[..., 1]
+    assert is_red.any(axis=0).all()
+    assert np.abs(degrees_from(at(0, -90))[is_red & hole] - 50).max() < 7

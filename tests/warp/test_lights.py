@@ -5,7 +5,8 @@ from spheredrag.data.edit import Drag, Edit, LightChange
 from spheredrag.engines.warp.subjects import are_lights
 from spheredrag.geometry.sphere import angle_between, unit
 from spheredrag.image.canvas import Canvas
-from spheredrag.image.panorama import Panorama, linear_to_srgb
+from spheredrag.image.panorama import Panorama
+from spheredrag.image.srgb import linear_to_srgb
 from support.traced import (
     AREAS,
     GRID,
@@ -28,6 +29,7 @@ JOURNEYS = {
     "over the seam": (at(179, 30), at(-140, 20)),
     "onto the seam": (at(100, 20), at(180, 35)),
     "from the zenith": (at(40, 89.6), at(-100, 25)),
+    "from the very zenith": (at(0, 90), at(60, 30)),
     "to the zenith": (at(0, 20), at(0, 90)),
     "over the pole": (at(10, 70), at(-170, 65)),
 }
@@ -86,6 +88,40 @@ def test_what_stands_before_the_sun_stays():
     after, _ = warped(before, (start, at(120, 40)))
     assert np.abs(stops(after, before)[trunk]).max() < 0.1
     assert after[degrees_from(at(120, 40)) < 10].min() > SKY[:256].min()
+
+
+def hazy_sun(direction):
+    haze = 6 / (1 + degrees_from(direction) / 3) * np.exp(-degrees_from(direction) / 25)
+    return sun(direction) + haze[..., None].astype(np.float32)
+
+
+def test_a_sun_between_buildings_leaves_sky():
+    start = at(0, 30)
+    gap = (np.abs(RAYS[..., 1]) < 0.15) & (RAYS[..., 2] < 0.72)
+    buildings = (degrees_from(start) < 70) & ~gap
+    before = np.where(buildings[..., None], np.float32(0.03), SKY + hazy_sun(start))
+    after, _ = warped(before, (start, at(180, 40)))
+    left = stops(after, SKY)[gap & (degrees_from(start) < 12)]
+    # The haze that reaches past the last of the sky cannot be told from the sky, and stays.
+    assert 0 < left.min() < left.max() < 1
+    assert np.abs(stops(after, before)[buildings]).max() < 0.1
+
+
+def test_a_sun_beside_a_bright_cloud_takes_only_its_own_glow():
+    start, end = at(0, 35), at(180, 35)
+    lumps = 1 + 0.5 * np.sin(90 * RAYS[..., 1:2]) * np.sin(90 * RAYS[..., 2:])
+    cloud = (degrees_from(at(0, 47)) < 10)[..., None] * 8 * lumps.astype(np.float32)
+    after, _ = warped(SKY + hazy_sun(start) + cloud, (start, end))
+    assert np.abs(stops(after, SKY)[degrees_from(at(0, 27)) < 5]).max() < 0.3
+    assert np.abs(stops(after, SKY + hazy_sun(end))[degrees_from(at(180, 27)) < 5]).max() < 0.4
+
+
+def test_the_black_ring_that_resizing_puts_round_a_sun_goes_with_it():
+    start = at(0, 30)
+    before = SKY + sun(start, 0.2, 200_000)
+    before[np.abs(degrees_from(start) - 1) < 0.2] = 0
+    after, _ = warped(before, (start, at(180, 40)))
+    assert np.abs(stops(after, SKY)[degrees_from(start) < 5]).max() < 0.15
 
 
 def test_strength_color_and_size_change_a_light_in_place():
@@ -155,3 +191,89 @@ def test_a_sun_of_one_pixel_keeps_its_energy():
     energy, centre = light_at(after, SKY, end)
     assert energy == pytest.approx(light_at(before, SKY, start)[0], rel=0.02)
     assert np.degrees(angle_between(centre, end)) < 0.3
+
+
+ROOM = np.full_like(SKY, 0.2)
+
+
+def bulb(latitude, longitude=0):
+    return np.float32([300] * 3) * (degrees_from(at(longitude, latitude)) < 1)[..., None]
+
+
+def test_a_lamp_takes_its_pool_of_light_along():
+    def lit(longitude):
+        pool = 1.5 * np.exp(-((degrees_from(at(longitude, 45)) / 4) ** 2))
+        return ROOM + bulb(40, longitude) + pool[..., None].astype(np.float32)
+
+    after, _ = warped(lit(0), (at(0, 40), at(180, 40)))
+    assert np.abs(stops(after, ROOM)[degrees_from(at(0, 45)) < 15]).max() < 0.3
+    assert np.abs(stops(after, lit(180))[degrees_from(at(180, 47)) < 3]).max() < 0.5
+    assert light_at(after, ROOM, at(180, 40))[0] == pytest.approx(
+        light_at(lit(0), ROOM, at(0, 40))[0], rel=0.02
+    )
+
+
+def test_a_white_panel_beside_a_lamp_stays():
+    panel = degrees_from(at(0, 49)) < 6
+    before = np.where(panel[..., None], np.float32(0.9), ROOM) + bulb(40)
+    after, _ = warped(before, (at(0, 40), at(180, 40)))
+    assert np.abs(stops(after, before)[degrees_from(at(0, 51)) < 3]).max() < 0.15
+
+
+def test_a_lamp_among_dark_trees_leaves_them_dark():
+    trees = degrees_from(at(0, 15)) < 7
+    backdrop = np.where(trees[..., None], np.float32(0.02), SKY)
+    glare = 20 * np.exp(-degrees_from(at(0, 15)) / 0.8, dtype=np.float32)[..., None]
+    after, _ = warped(backdrop + bulb(15) + glare, (at(0, 15), at(120, 40)))
+    assert stops(after, backdrop)[degrees_from(at(0, 15)) < 6].max() < 1.5
+
+
+def test_a_lamp_does_not_stain_a_dark_beam_with_its_old_ceiling():
+    stain = degrees_from(at(3, 40)) < 2
+    beam = (np.abs(RAYS[..., 2] - at(180, 40)[2]) < 0.045) & (degrees_from(at(180, 40)) < 40)
+    room = np.where(beam[..., None], np.float32(0.02), 1) * ROOM
+    before = np.where(stain[..., None], np.float32([1, 1, 1.3]), 1) * room + bulb(40)
+    after, _ = warped(before, (at(0, 40), at(180, 40)))
+    landed = after[degrees_from(at(184, 40)) < 0.7]
+    assert (landed[:, 2] / landed[:, 0]).max() < 2
+
+
+def test_a_window_in_a_lamps_glow_keeps_its_light():
+    window, distance = degrees_from(at(0, 28)) < 3, degrees_from(at(0, 40))[..., None]
+    room = np.where(window[..., None], np.float32(8), ROOM)
+    lamp = 150 * (distance < 2.5) + 2 * np.exp(-distance / 5)
+    after, _ = warped(room + lamp.astype(np.float32), (at(0, 40), at(180, 40)))
+    assert np.abs(stops(after, room)[window]).max() < 0.1
+
+
+def test_a_second_sun_in_the_glow_of_the_first_keeps_its_energy():
+    start, other = at(0, 30), at(16, 30)
+    before = SKY + hazy_sun(start) + sun(other)
+    after, _ = warped(before, (start, at(180, 40)))
+    assert light_at(after, SKY, other, 2)[0] == pytest.approx(
+        light_at(SKY + sun(other), SKY, other, 2)[0], rel=0.02
+    )
+
+
+def test_a_spotlight_in_a_lamps_pool_keeps_its_energy():
+    pool = 1.5 * np.exp(-((degrees_from(at(0, 45)) / 5) ** 2), dtype=np.float32)[..., None]
+    room = ROOM + np.float32(300) * (degrees_from(at(0, 50)) < 0.6)[..., None]
+    after, _ = warped(room + bulb(40) + pool, (at(0, 40), at(180, 40)))
+    assert light_at(after, ROOM, at(0, 50), 1.5)[0] == pytest.approx(
+        light_at(room, ROOM, at(0, 50), 1.5)[0], rel=0.05
+    )
+
+
+def test_sunlit_leaves_beside_the_new_sun_keep_their_colour():
+    tree = degrees_from(at(190, 28)) < 3
+    leaves = SKY * np.float32([1.2, 0.9, 0.15])
+    scene = np.where(tree[..., None], leaves, SKY)
+    after, _ = warped(scene + hazy_sun(at(0, 30)), (at(0, 30), at(180, 30)))
+    assert np.abs(np.log2(after / scene))[tree].max() < 0.1
+    assert stops(after, SKY)[degrees_from(at(170, 28)) < 3].min() > 0.5
+
+
+def test_a_sky_without_any_blue_takes_the_glow_too():
+    red = np.float32([3, 1, 0])
+    after, _ = warped((SKY + hazy_sun(at(0, 30))) * red, (at(0, 30), at(180, 30)))
+    assert stops(after, SKY * red)[degrees_from(at(170, 28)) < 3].min() > 0.5

@@ -122,11 +122,12 @@ def test_separate_pieces_of_a_selection_follow_their_own_drags():
     assert max(misfit(after, card) for card in ends) < 0.08
 
 
-def test_a_contact_shadow_goes_with_its_object():
-    def shadow(card):
-        floor = 1.5 * RAYS[..., :2] / np.maximum(-RAYS[..., 2:], 1e-3)
-        return 1 - 0.7 * np.exp(-((floor - card.centre[:2]) ** 2).sum(axis=2) / 0.35**2)[..., None]
+def shadow(card):
+    floor = 1.5 * RAYS[..., :2] / np.maximum(-RAYS[..., 2:], 1e-3)
+    return 1 - 0.7 * np.exp(-((floor - card.centre[:2]) ** 2).sum(axis=2) / 0.35**2)[..., None]
 
+
+def test_a_contact_shadow_goes_with_its_object():
     old, new = standing(2, 0), standing(0, 2)
     after, _ = moved(
         old, new, (0, 0), backdrop=(GRAVEL * shadow(old)).astype("f4"), anchor="standing"
@@ -134,6 +135,15 @@ def test_a_contact_shadow_goes_with_its_object():
     left, cast = ((shadow(card)[..., 0] < 0.7) & ~card.covers(1.05) for card in (old, new))
     assert abs(stops(after, GRAVEL)[left].mean()) < 0.15
     assert abs(stops(after, GRAVEL * shadow(new))[cast].mean()) < 0.25
+
+
+def test_a_shadow_does_not_carry_the_green_of_what_grew_in_it():
+    old, new = standing(2, 0), standing(0, 2)
+    mossy = (GRAVEL * shadow(old) ** [1.3, 0.7, 1.3]).astype("f4")
+    after, _ = moved(old, new, (0, 0), backdrop=mossy, anchor="standing")
+    cast = (shadow(new)[..., 0] < 0.7) & ~new.covers(1.05)
+    red, green, _ = np.log2(after / GRAVEL)[cast].mean(axis=0)
+    assert red < -0.5 and green - red < 0.1
 
 
 def test_a_copy_leaves_the_original():

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from spheredrag.geometry.anchors import motion
 from spheredrag.geometry.charts import Cap, Chart
-from spheredrag.geometry.flow import Flow
+from spheredrag.geometry.deformation import Deformation
 from spheredrag.geometry.sphere import angle_between, dot, unit
 from support.traced import GRID, RAYS, at, changed, degrees_from, disc, sky, warped
 
@@ -77,13 +77,16 @@ def test_a_hill_grows_and_the_ground_before_it_stays():
 def test_no_flow_folds(centre, offsets):
     chart = Chart.around(Cap(np.array(centre), 0.8), 0.02, 80)
     x, y, to_x, to_y = 40 + 50 * np.transpose(offsets)
-    flow = Flow(chart.directions(x, y), chart.directions(to_x, to_y), 0.4)
-    if flow.room().min() > 0.03:
+    deformation = Deformation(chart.directions(x, y), chart.directions(to_x, to_y), 0.4)
+    if deformation.room().min() > 0.03:
         rows, columns = np.mgrid[:80, :80]
         tiny = np.array([0, 0.01])[:, None, None]
         squares = chart.directions(columns + tiny, rows + tiny[:, None])
-        assert (orientation(flow.backward(squares)) / orientation(squares)).min() > -1e-3
-        assert angle_between(flow.backward(flow.targets), flow.handles).max() < 2e-3
+        assert (orientation(deformation.backward(squares)) / orientation(squares)).min() > -1e-3
+        assert (
+            angle_between(deformation.backward(deformation.targets), deformation.handles).max()
+            < 2e-3
+        )
 
 
 @given(st.sampled_from(["sky", "standing", "flat", "wall"]), places, places)
@@ -92,3 +95,12 @@ def test_every_motion_meets_its_target_and_can_be_undone(anchor, handle, target)
     assert angle_between(move.forward(handle), target) < 1e-6
     assert angle_between(move.backward(target), handle) < 1e-6
     assert np.linalg.det(move.matrix) > 0
+
+
+def test_a_hill_before_a_dawn_gives_its_glow_no_edge():
+    glow = 6 * np.exp(-((degrees_from(at(0, 4)) / 9) ** 2))[..., None] * (1, 0.7, 0.4)
+    hills = RAYS[..., 2:] < 0.07
+    before = np.where(hills, 0.02, sky() + glow).astype(np.float32)
+    after, _ = warped(before, (at(0, 4), at(0, 14)), mode="stretch")
+    above = np.log2(after[:, 512, 0][RAYS[:, 512, 2] > np.sin(np.radians(16))])
+    assert np.abs(np.diff(above)).max() < 0.25

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -44,6 +43,22 @@ def ask(client, request):
     client.wait(client.submit(request, answers.append))
     (answer,) = answers
     return answer
+
+
+def start_worker(preparation=""):
+    script = preparation + "import spheredrag.worker.__main__"
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-c", script], **pipes)
+
+
+def tell(worker, lines):
+    worker.stdin.write(lines)
+    worker.stdin.flush()
+
+
+def next_answer(worker):
+    messages = (protocol.from_line(line)[1] for line in worker.stdout)
+    return next(type(said).__name__ for said in messages if isinstance(said, protocol.Answer))
 
 
 def pixels_of(path):
@@ -94,36 +109,59 @@ def test_a_cancelled_or_failed_job_does_not_disturb_the_next(client, sky, tmp_pa
     assert "missing.exr" in answers[0].message
 
 
-def test_it_shrugs_off_noise_and_leaves_nothing_when_blender_ends_during_a_save(tmp_path):
-    worlds.save(tmp_path / "large.exr", worlds.sky(4096, 2048))
-    source = protocol.Source(str(tmp_path / "large.exr"), "linear")
-    request = protocol.Apply(source, edits.Edit(), MACHINE, str(tmp_path / "job"))
-    command = [sys.executable, "-m", "spheredrag.worker"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
-        worker.stdin.write(b"\xff{\n" + protocol.to_line(1, request))
-        worker.stdin.flush()
-        said = [protocol.from_line(worker.stdout.readline())[1] for _ in range(2)]
-        assert [type(message).__name__ for message in said] == ["Ready", "Failed"]
-        deadline = time.monotonic() + 60
-        while not any(file.stat().st_size for file in (tmp_path / "job").glob("*")):
-            assert time.monotonic() < deadline
-            time.sleep(0.002)
+def test_it_shrugs_off_noise():
+    with start_worker() as worker:
+        tell(worker, b"\xff{\n" + protocol.to_line(1, protocol.Release()))
+        said = [protocol.from_line(worker.stdout.readline())[1] for _ in range(3)]
+        assert [type(message).__name__ for message in said] == ["Ready", "Failed", "Done"]
+
+
+def test_a_result_that_blender_ends_without_collecting_is_deleted(sky, tmp_path):
+    with start_worker() as worker:
+        for number in (1, 2):
+            request = protocol.Apply(sky, MOVE, MACHINE, str(tmp_path / str(number)))
+            tell(worker, protocol.to_line(number, request))
+            assert next_answer(worker) == "Applied"
+        (tmp_path / "1/result.exr").replace(tmp_path / "collected.exr")
+    assert worker.returncode == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["collected.exr", "sky.exr"]
+
+
+def test_nothing_is_left_when_blender_ends_during_a_save(sky, tmp_path):
+    """The worst moment, made certain: a file appears just after the folder has been emptied."""
+    preparation = """
+import os, sys, threading
+from spheredrag.worker import jobs
+
+def write_panorama(file, canvas, path):
+    def rmdir(*arguments, real=os.rmdir, **options):
+        os.rmdir = real
+        path.touch()
+        real(*arguments, **options)
+
+    os.rmdir = rmdir
+    print("saving", file=sys.stderr, flush=True)
+    threading.Event().wait()
+
+jobs.write_panorama = write_panorama
+"""
+    request = protocol.Apply(sky, MOVE, MACHINE, str(tmp_path / "job"))
+    with start_worker(preparation) as worker:
+        tell(worker, protocol.to_line(1, request))
+        assert b"saving\n" in worker.stderr
         worker.stdin.close()
         assert worker.wait(10) == 0
-    assert list(tmp_path.iterdir()) == [tmp_path / "large.exr"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "sky.exr"]
 
 
 def test_an_idle_worker_drops_its_models():
-    script = """
+    preparation = """
 from spheredrag import pipeline
 from spheredrag.worker import server
 server.IDLE_SECONDS, pipeline.release = 0.01, lambda: print("released", flush=True)
-import spheredrag.worker.__main__
 """
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
-        worker.stdin.write(protocol.to_line(1, protocol.Release()))
-        worker.stdin.flush()
+    with start_worker(preparation) as worker:
+        tell(worker, protocol.to_line(1, protocol.Release()))
         assert [worker.stderr.readline().strip() for _ in range(2)] == [b"released"] * 2
 
 

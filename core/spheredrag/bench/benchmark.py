@@ -1,6 +1,5 @@
 """A whole run of the benchmark, from cases to the report."""
 
-import json
 import os
 import platform
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from .. import __version__
 from ..batch.team import Team
 from ..devices import find_device
 from ..engines.diffusion.source import find_model, is_installed
-from ..files.atomic import replacing
+from ..files.atomic import write_json, write_text
 from ..progress import Progress
 from ..runtime import Runtime
 from . import builtin, methods
@@ -87,10 +86,9 @@ def run(
         figure = feature_pictures(cases[0], runtime, progress)
     shown = [method for method in chosen if method.name not in {m.name for m in methods.SWEPT}]
     pictures = {c.name: {m.name: shelf.path(m, c, ".view.jpg") for m in shown} for c in cases}
-    texts = json.dumps(findings, indent=1), render_page(findings, pictures, figure)
-    for path, text in zip(report_files(report), texts, strict=True):
-        with replacing(path) as temporary:
-            temporary.write_text(text + "\n", encoding="utf-8")
+    json_file, html_file = report_files(report)
+    write_json(findings, json_file)
+    write_text(render_page(findings, pictures, figure), html_file)
     return findings
 
 

@@ -22,7 +22,7 @@ _REAL = "sunset-sun", "sunset-bollard", "courtyard-dog"
 _MINIATURE_RADIUS_DEG = 12.0
 _TEXTURE = 256
 
-Chart = Callable[[Array, Array], Array]
+Unwrapping = Callable[[Array, Array], Array]
 """From directions and a thing's centre to points on the thing, which ends at ±1."""
 
 
@@ -57,14 +57,16 @@ def _in_the_sky(directions: Array, centre: Array) -> Array:
     return local[..., 1:] / np.maximum(local[..., :1], 1e-3) / 0.1
 
 
-def _paint(folder: Path, tag: str, chart: Chart, radius: float, *places: tuple[int, int]) -> None:
+def _paint(
+    folder: Path, tag: str, unwrap: Unwrapping, radius: float, *places: tuple[int, int]
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     colors = np.random.default_rng(0).uniform((0.3, 0.02, 0.02), (0.8, 0.35, 0.12), (5, 5, 3))
     texture = cv2.resize(colors.astype(np.float32), (_TEXTURE,) * 2, interpolation=cv2.INTER_CUBIC)
     centres = [from_angles(*np.radians(place)) for place in places]
     for name, centre in zip(("before.exr", "truth.exr"), centres, strict=True):
         source = read_panorama(_SAMPLES / "sunset.exr")
-        canvas, points = Canvas(source.panorama), chart(GRID.all_directions(), centre)
+        canvas, points = Canvas(source.panorama), unwrap(GRID.all_directions(), centre)
         cover = np.clip((1 - np.abs(points).max(-1, keepdims=True)) * 25 + 0.5, 0, 1)
         texels = ((points + 1) * (_TEXTURE / 2)).astype(np.float32)
         paint = cv2.remap(texture, *cv2.split(texels), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

@@ -1,6 +1,5 @@
 """Cases on disk: one folder each, with a case.json. docs/panobench.md has the format."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,8 +13,8 @@ from ..data.area import Area, Stroke
 from ..data.checks import check_range
 from ..data.edit import Drag, Edit
 from ..errors import SphereDragError
-from ..files.atomic import replacing
-from ..files.reading import read_mask
+from ..files.atomic import write_json
+from ..files.masks import laid_over, read_mask
 from ..files.writing import write_picture
 from ..geometry.sphere import as_direction, to_angles
 from ..geometry.views import Equirect
@@ -50,7 +49,7 @@ class Arrow:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CaseSheet:
     """What case.json holds. Files are named from the case's folder."""
 
     panorama: str
@@ -77,9 +76,9 @@ class Case:
         return self.folder.name
 
     @cached_property
-    def sheet(self) -> Sheet:
+    def sheet(self) -> CaseSheet:
         path = self.folder / "case.json"
-        return codec.decode(Sheet, codec.parse(path.read_bytes(), str(path)), str(path))
+        return codec.decode(CaseSheet, codec.parse(path.read_bytes(), str(path)), str(path))
 
     @property
     def panorama(self) -> Path:
@@ -93,7 +92,8 @@ class Case:
         drags = [codec.encode(arrow.on(grid)) for arrow in self.sheet.drags]
         fields = {**self.sheet.options, "drags": drags}
         if self.sheet.mask:
-            fields["mask"] = codec.encode(Area(read_mask(self.folder / self.sheet.mask, grid)))
+            bitmap = laid_over(read_mask(self.folder / self.sheet.mask), grid)
+            fields["mask"] = codec.encode(Area(bitmap))
         return codec.decode(Edit, fields, f"{self.name}: options")
 
 
@@ -127,9 +127,8 @@ def write_case(
         strokes.append(Stroke((as_direction(drag.handle), as_direction(drag.target)), reach))
     coverage = Area(strokes=tuple(strokes)).coverage(_MASK_GRID.all_directions())
     write_picture((255 * coverage).astype(np.uint8), folder / "mask.png")
-    sheet = Sheet(drags=tuple(arrows), mask="mask.png", tags=tuple(sorted(tags)), **fields)
-    with replacing(folder / "case.json") as temporary:
-        temporary.write_text(json.dumps(codec.encode(sheet), indent=1) + "\n", encoding="utf-8")
+    sheet = CaseSheet(drags=tuple(arrows), mask="mask.png", tags=tuple(sorted(tags)), **fields)
+    write_json(codec.encode(sheet), folder / "case.json")
 
 
 def _tags_of(drags: list[Drag]) -> list[str]:

@@ -3,21 +3,19 @@
 from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
 
 from ..errors import SphereDragError
 from ..geometry.sphere import Array, unit
+from ..image.tone import standardised
 
 MODEL = "facebook/dinov2-small"
 PATCH = 14
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def features(pictures: Array, device: torch.device) -> Array:
     """Unit vectors (count, rows, columns, 384) of square pictures of display values."""
-    batch = torch.from_numpy((pictures - _MEAN) / _DEVIATION).float().permute(0, 3, 1, 2)
+    batch = torch.from_numpy(standardised(pictures)).permute(0, 3, 1, 2)
     with torch.inference_mode():
         tokens = network(device)(batch.to(device)).last_hidden_state[:, 1:].cpu().numpy()
     side = pictures.shape[1] // PATCH

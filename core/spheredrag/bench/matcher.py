@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..data.edit import Drag
-from ..geometry.sphere import Array, arc, facing, unit
-from ..geometry.views import Window
+from ..geometry.charts import Window
+from ..geometry.sphere import Array, arc, unit
 from ..image.canvas import Canvas
 from . import dino
 
@@ -76,8 +76,8 @@ class Matcher:
         return dino.features(np.clip(pictures, 0, 1), self._device)
 
     def _close_up(self, centre: Array) -> Window:
-        focal = float(_RADIUS / np.tan(self._radius))
-        return Window(_CLOSE_UP, _CLOSE_UP, focal, rotation=facing(centre))
+        fov = 2 * np.arctan(np.tan(self._radius) * _CLOSE_UP / (2 * _RADIUS))
+        return Window.upright(centre, fov, _CLOSE_UP)
 
     def _align(self, after: Canvas, proposal: Array) -> tuple[Array, float]:
         window = self._close_up(proposal)

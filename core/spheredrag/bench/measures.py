@@ -9,8 +9,9 @@ import numpy as np
 
 from ..errors import SphereDragError
 from ..files.reading import read_panorama
+from ..geometry.charts import Window
 from ..geometry.sphere import Array, angle_between, dot
-from ..geometry.views import Equirect, Window
+from ..geometry.views import Equirect
 from ..image.canvas import Canvas
 from ..image.resample import strips
 from ..image.tone import Tone, luminance

@@ -62,16 +62,17 @@ def render_page(
     )
 
 
-def _sweep_plots(results: Mapping[str, Any]) -> list[Plot]:
+def _sweep_plots(results: Mapping[str, Any]) -> list[list[Plot]]:
     kinds = {"if": "IF", "fid": "FID", "sfid": "sFID", "dino_fidelity": "DINO fidelity"}
     measures = {"mean_distance_deg": "Distance, degrees"} | {
         f"{kind}_{fov}": f"{title} at {fov}°" for kind, title in kinds.items() for fov in FOVS
     }
-    plots = []
+    groups = []
     for symbol, sweep in SWEEPS.items():
         run = {f"{symbol} = {v}": results[m.name] for v, m in sweep.items() if m.name in results}
-        plots += [_plot(title, run, measure) for measure, title in measures.items()]
-    return [plot for plot in plots if len(plot.bars) > 1]
+        plots = [_plot(title, run, measure) for measure, title in measures.items()]
+        groups.append([plot for plot in plots if len(plot.bars) > 1])
+    return [group for group in groups if group]
 
 
 def _plot(title: str, results: Mapping[str, Any], measure: str) -> Plot:

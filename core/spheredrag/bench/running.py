@@ -1,7 +1,6 @@
 """Run methods on cases, keeping each result on disk so that a run can be shared and resumed."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from .. import __version__, pipeline
 from ..data import codec
 from ..engines.warp.subjects import Subject
-from ..files.atomic import replacing
+from ..files.atomic import replacing, write_json
 from ..files.writing import write_picture
 from ..progress import Progress, counted
 from ..runtime import Runtime
@@ -42,8 +41,7 @@ class Shelf:
         return record if record.get("key") == self._key(method, case) else {}
 
     def keep(self, method: Method, case: Case, record: Record) -> None:
-        with replacing(self.path(method, case, ".json")) as temporary:
-            temporary.write_text(json.dumps({**record, "key": self._key(method, case)}, indent=1))
+        write_json({**record, "key": self._key(method, case)}, self.path(method, case, ".json"))
 
     def _key(self, method: Method, case: Case) -> str:
         model = (self.runtime.model_name, self.runtime.float32) * (method.kind == "diffusion")

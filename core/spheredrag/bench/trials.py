@@ -16,6 +16,7 @@ from ..files.reading import read_panorama
 from ..files.writing import lossless_suffix, write_panorama
 from ..image.canvas import Canvas
 from ..runtime import Runtime
+from ..selection import finding
 from ..stopwatch import Stopwatch
 from . import flat
 from .cases import Case
@@ -47,6 +48,7 @@ def attempt(
     edit = method.configured(case.edit(source.panorama.grid))
     subjects: tuple[str, ...] = ()
     before = Canvas(source.panorama)
+    finding.release()  # An earlier trial's selection would shorten this one's time.
     try:
         if method.kind == "flat":
             selections = selections or understand(before, edit)

@@ -1,6 +1,5 @@
 """`spheredrag batch`."""
 
-import json
 import sys
 from collections import Counter
 from pathlib import Path
@@ -10,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from ..errors import SphereDragError
 from ..runtime import Runtime
+from .options import Device, Float32, Model
 
 
 def command(
@@ -17,15 +17,15 @@ def command(
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Write each item's outcome as JSON.")
     ] = None,
-    model: Annotated[str | None, Option(help="A hub id, a folder or a .safetensors file.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-    float32: Annotated[bool, Option("--float32", help="Do not use half precision.")] = False,
+    model: Model = None,
+    device: Device = "auto",
+    float32: Float32 = False,
 ) -> None:
     """Apply many edits from a manifest. Run it again to resume."""
     from ..batch import running
     from ..batch.team import Team
     from ..data import codec
-    from ..files.atomic import check_writable, replacing
+    from ..files.atomic import check_writable, write_json
     from .display import shown_progress
 
     if report:
@@ -47,8 +47,7 @@ def command(
     if not team.leads:
         return
     if report:
-        with replacing(report) as temporary:
-            temporary.write_text(json.dumps({"items": list(map(codec.encode, items))}, indent=1))
+        write_json({"items": list(map(codec.encode, items))}, report)
     counts = Counter(item.status for item in items)
     print(f"{counts['done']} done, {counts['skipped']} done before, {counts['failed']} failed.")
     if counts["failed"]:

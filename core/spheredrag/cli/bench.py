@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..errors import SphereDragError
 from ..runtime import Runtime
-from .edit import Texts, parse_settings
+from .options import Device, Float32, Model, Settings, Texts, parse_settings
 
 
 def command(
@@ -31,12 +31,10 @@ def command(
     keep: Annotated[
         Path | None, Option(metavar="FOLDER", help="Keep the results here, and resume from them.")
     ] = None,
-    setting: Annotated[
-        Texts, Option("--set", metavar="NAME=VALUE", help="Any diffusion setting. Repeatable.")
-    ] = None,
-    model: Annotated[str | None, Option(help="A hub id, a folder or a .safetensors file.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-    float32: Annotated[bool, Option("--float32", help="Do not use half precision.")] = False,
+    setting: Settings = None,
+    model: Model = None,
+    device: Device = "auto",
+    float32: Float32 = False,
 ) -> None:
     """Compare the engines and baselines on drags with true answers."""
     from tempfile import TemporaryDirectory

@@ -7,11 +7,11 @@ from typer import Argument, Option
 
 from ..data.choices import Anchor, Engine, Mode, Preset, SubjectKind
 from ..errors import SphereDragError
+from .options import Device, Float32, Model, Settings, Texts, parse_settings
 
 if TYPE_CHECKING:
     from ..data.report import Report
 
-Texts = list[str] | None
 File = Path | None
 
 
@@ -52,13 +52,11 @@ def command(
     gcta: Annotated[bool | None, Option(help="Great-circle trajectory adjustment.")] = None,
     ssrt: Annotated[bool | None, Option(help="Spherical search region tracking.")] = None,
     strength: Annotated[float | None, Option(help="How freely the model repaints, to 1.")] = None,
-    setting: Annotated[
-        Texts, Option("--set", metavar="NAME=VALUE", help="Any diffusion setting. Repeatable.")
-    ] = None,
-    model: Annotated[str | None, Option(help="A hub id, a folder or a .safetensors file.")] = None,
+    setting: Settings = None,
+    model: Model = None,
     prompt: Annotated[str | None, Option(help="What the picture shows, for the model.")] = None,
-    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
-    float32: Annotated[bool, Option("--float32", help="Do not use half precision.")] = False,
+    device: Device = "auto",
+    float32: Float32 = False,
     seed: Annotated[int | None, Option(help="Another seed gives another take.")] = None,
     replay: Annotated[File, _file("Start from an edit's JSON. Other options add to it.")] = None,
     layout: Annotated[
@@ -93,7 +91,7 @@ def command(
             source, output, drags=drags, pins=pins, remove=removals, include=included,
             exclude=excluded, degrees=degrees, mask=mask, select=select, replay=replay,
             layout=layout, overwrite_input=overwrite_input, report=report, preview=preview,
-            save_region=save_region, save_edit=save_edit, progress=progress,
+            save_region=save_region, save_edit=save_edit, keep_models=False, progress=progress,
             model=model, device=device, float32=float32, **options | parse_settings(setting or []),
         )  # fmt: skip
     _summarise(edited.report, output)
@@ -115,16 +113,6 @@ def _drag(text: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
     if not colon:
         raise SphereDragError(f"The drag {text!r} has no target. Write it as X,Y:X,Y.")
     return _numbers(handle, "X,Y"), _numbers(target, "X,Y")
-
-
-def parse_settings(texts: list[str]) -> dict[str, Any]:
-    from ..data import codec
-    from ..data.settings import DiffusionSettings
-
-    pairs = (text.partition("=") for text in texts)
-    values = {name: codec.parse(value, f"The value of --set {name}") for name, _, value in pairs}
-    codec.decode(DiffusionSettings, values, "--set")
-    return values
 
 
 def _summarise(report: "Report", output: Path) -> None:

@@ -1,11 +1,12 @@
 """The commands, and how their failures become one line and an exit status."""
 
+import atexit
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -32,8 +33,22 @@ def _before_any_command(
         raise typer.Exit
 
 
+def run() -> NoReturn:
+    """The program. It ends without the second that Python takes to dismantle torch's modules."""
+    status = None
+
+    @atexit.register  # The first to be registered runs after every library's own clearing up.
+    def leave() -> None:
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    sys.exit(status := main())
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    # numpy's matrices here are 3×3, and BLAS threads only spin on them.
+    # No command has work for BLAS's threads, which spin from the moment numpy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A scheduler's SIGTERM is to clear up as Ctrl+C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,6 +1,7 @@
 """What an engine hands back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ..data.report import DragReport
 from ..geometry.sphere import Direction
@@ -16,3 +17,5 @@ class Outcome:
     device: str = "cpu"
     landed: tuple[Direction, ...] | None = None
     """Where each handle's content now is, if any fell short of its target."""
+    shortfalls: Mapping[int, str] = field(default_factory=dict)
+    """By a drag's index, a note on why it fell short."""

@@ -1,5 +1,6 @@
 """Write a file so that it is either whole or not there."""
 
+import json
 import os
 import secrets
 import shutil
@@ -27,6 +28,15 @@ def replacing(path: Path | str) -> Iterator[Path]:
                     os.fsync(file.fileno())
                 shutil.copymode(path, temporary)
             temporary.replace(path.resolve())
+
+
+def write_text(text: str, path: Path) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8")
+
+
+def write_json(data: object, path: Path) -> None:
+    write_text(json.dumps(data, indent=1), path)
 
 
 def check_writable(path: Path) -> None:

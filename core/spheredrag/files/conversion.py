@@ -5,8 +5,9 @@ import OpenImageIO as oiio
 
 from ..geometry.sphere import Array
 from ..image.compose import store
-from ..image.panorama import Panorama, linear_to_srgb
+from ..image.panorama import Panorama
 from ..image.resample import strips
+from ..image.srgb import linear_to_srgb
 from ..image.tone import Tone
 from .formats import EXR, HDR, TIFF, Format
 from .parts import Part
@@ -35,7 +36,7 @@ def converted(source: PanoramaFile, format: Format) -> tuple[Part, tuple[str, ..
 
     pixels = np.empty((*panorama.grid.shape, count + len(kept)), depth)
     for strip in strips(panorama.grid):
-        rows = slice(strip.top - panorama.grid.top, strip.top - panorama.grid.top + strip.height)
+        rows = strip.rows_in(panorama.grid)
         band = panorama.pixels[rows]
         weight = None
         if alpha and was_straight != is_straight:

@@ -67,7 +67,7 @@ def read_with_gain_map(path: Path, gain_map: JpegImageFile) -> Array:
     levels = cv2.resize(levels, base.grid.shape[::-1], interpolation=cv2.INTER_LINEAR)
     radiance = np.empty(levels.shape, np.float32)
     for strip in strips(base.grid):
-        rows = slice(strip.top, strip.top + strip.height)
+        rows = strip.rows_in(base.grid)
         lifted = (base.decode(base.pixels[rows]) + value["OffsetSDR"]) * cv2.LUT(
             levels[rows], gains
         )

@@ -18,6 +18,8 @@ from .parts import Part, damaged, write_parts
 
 XMP_KEY = "XML:com.adobe.xmp"
 
+_WIDEST_PROGRESSIVE = 8192
+"""A progressive encoder holds the whole picture again, at up to six bytes a pixel."""
 _EXIF_PREFIX = b"Exif\0\0"
 _PNG_CHUNKS = {b"tEXt", b"zTXt", b"iTXt", b"gAMA", b"cHRM", b"sRGB", b"cICP", b"tIME"}
 # Pillow writes these segments itself, or they point into the old file.
@@ -103,7 +105,7 @@ def _jpeg_options(jpeg: JpegImageFile) -> dict[str, Any]:
     return {
         "qtables": jpeg.quantization,
         "subsampling": max(get_sampling(jpeg), 0),
-        "progressive": "progressive" in jpeg.info,
+        "progressive": "progressive" in jpeg.info and jpeg.width <= _WIDEST_PROGRESSIVE,
         "comment": jpeg.info.get("comment"),
         "extra": b"".join(segments),
     }

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import OpenImageIO as oiio
 from PIL.PngImagePlugin import PngImageFile
 
@@ -14,6 +15,8 @@ from ..errors import SphereDragError
 from ..geometry.sphere import Array
 from .formats import EXR, MAX_BYTES, MAX_PIXELS, MAX_SIDE, TIFF, Format
 
+_ROWS = 32 * (os.cpu_count() or 1)
+"""An EXR block for each core. DWAB's are eight times as tall."""
 _LOSSLESS = {"none", "rle", "zips", "zip", "piz", "htj2k256", "htj2k32", "lzw", "packbits"}
 
 
@@ -36,6 +39,12 @@ class Part:
             return (names.index("Y"),)
         return (0, 1, 2) if len(names) >= 3 else (0,)
 
+    def band(self, top: int, height: int) -> "Part":
+        """Some of its rows, at their place in the picture."""
+        header, pixels = oiio.ImageSpec(self.header), self.pixels[top : top + height]
+        header.y, header.height = header.y + top, len(pixels)
+        return Part(header, pixels)
+
 
 class Reader:
     """An open file whose headers have passed the limits. No pixel is decoded until `parts`."""
@@ -53,13 +62,28 @@ class Reader:
         return [self.part(index) for index in range(len(self.headers))]
 
     def part(self, index: int) -> Part:
-        header = self.headers[index]
-        pixels = self._image.read_image(index, 0, 0, header.nchannels, _exact_type(header))
+        pixels = self._in_bands(index)
         complaint = self._image.geterror()
         # libjpeg only warns about missing data, and paints it grey.
         if pixels is None or "premature end" in complaint.lower():
             raise damaged(self._path, complaint)
-        return Part(header, pixels)
+        return Part(self.headers[index], pixels)
+
+    def _in_bands(self, index: int) -> Array | None:
+        """`read_image` makes a second copy, which doubles the peak and can double the time."""
+        header, pixels = self.headers[index], None
+        channels = 0, header.nchannels, _exact_type(header)
+        if header.tile_width:
+            return self._image.read_image(index, 0, *channels)
+        step = _ROWS * (8 if header.get("compression", "").startswith("dwab") else 1)
+        for top in range(0, header.height, step):
+            rows = header.y + top, header.y + min(top + step, header.height)
+            if (band := self._image.read_scanlines(index, 0, *rows, 0, *channels)) is None:
+                return None
+            if pixels is None:
+                pixels = np.empty((header.height, *band.shape[1:]), band.dtype)
+            pixels[top : top + step] = band
+        return pixels
 
 
 @contextmanager

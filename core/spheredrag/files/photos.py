@@ -1,12 +1,13 @@
 """Write 8-bit JPEG, PNG and WebP with Pillow, which takes metadata and JPEG tables as they were."""
 
-from io import BytesIO
+import io
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from .. import memory
 from ..geometry.sphere import Array
 from .formats import JPEG, PNG, WEBP, Format
 from .metadata import XMP_KEY, Metadata
@@ -19,6 +20,13 @@ _OPTIONS: dict[Format, dict[str, Any]] = {
 }
 
 
+class _FileWithoutDescriptor(io.BufferedWriter):
+    """Given a descriptor, Pillow's JPEG encoder does not notice when the disk takes only a part."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
+
+
 def write_photo(pixels: Array, format: Format, metadata: Metadata, path: Path) -> None:
     options = {**(metadata.own or _OPTIONS[format]), **metadata.blocks}
     if format is PNG:
@@ -26,11 +34,11 @@ def write_photo(pixels: Array, format: Format, metadata: Metadata, path: Path) -
         if metadata.xmp and not metadata.own:
             options["pnginfo"] = PngInfo()
             options["pnginfo"].add_itxt(XMP_KEY, metadata.xmp)
+    # Pillow takes a copy, of four bytes a pixel, which is the peak of a large edit.
+    memory.return_freed()
     picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    # Given a file, Pillow's JPEG encoder does not notice when the disk takes only a part.
-    encoded = BytesIO()
     try:
-        picture.save(encoded, format.plugin, **options)
+        with _FileWithoutDescriptor(io.FileIO(path, "w")) as file:
+            picture.save(file, format.plugin, **options)
     except ValueError as error:  # Such as XMP of more than the 64 KB that a JPEG has room for.
         raise OSError(error) from error
-    path.write_bytes(encoded.getbuffer())

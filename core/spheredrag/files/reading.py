@@ -1,26 +1,21 @@
-"""Read panoramas and masks."""
+"""Read panoramas."""
 
-from functools import reduce
 from pathlib import Path
 
-import cv2
 import numpy as np
 import OpenImageIO as oiio
 
-from ..data.area import Bitmap
 from ..errors import SphereDragError
 from ..geometry.sphere import Array
-from ..geometry.views import Equirect
 from ..image.panorama import Panorama, Transfer
 from .formats import BY_PLUGIN, JPEG
 from .gainmap import find_gain_map, read_base, read_with_gain_map
 from .metadata import Metadata, read_metadata, xmp_values
 from .parts import Part, opened
 from .placement import Layout, place, within_sphere
-from .source import PanoramaFile
+from .source import PanoramaFile, stamp_of
 
 _LEAST_HEIGHT = 8
-_JPEG_RINGING = 32
 
 
 def read_panorama(
@@ -33,6 +28,7 @@ def read_panorama(
     which is all that Blender shows.
     """
     path = Path(path)
+    stamp = stamp_of(path)
     with opened(path) as reader:
         format = BY_PLUGIN.get(reader.plugin)
         metadata = read_metadata(path, format)
@@ -55,46 +51,10 @@ def read_panorama(
     panorama = Panorama(
         visible, grid, transfer or Panorama.of(visible).transfer, part.color_channels
     )
-    return PanoramaFile(path, format, panorama, part, tuple(parts), metadata, bool(gain_map))
-
-
-def read_mask(path: Path | str, grid: Equirect) -> Bitmap:
-    """Read a picture of any size and depth, laid over the panorama, in which white counts."""
-    path = Path(path)
-    with opened(path) as reader:
-        values = _coverage(reader.part(0))
-        if reader.plugin == JPEG.plugin:
-            values[values < _JPEG_RINGING] = 0
-    if values.max() <= 1:
-        raise SphereDragError(f"{path} is black all over. Paint white where it should count.")
-    height, width = values.shape
-    off_sphere = abs(width / height - grid.sphere_width / grid.sphere_height)
-    is_whole = grid.shape == (grid.sphere_height, grid.sphere_width)
-    if is_whole or off_sphere + 0.01 < abs(width / height - grid.width / grid.height):
-        return Bitmap.of(values, Equirect.whole(width, height))
-    return Bitmap.of(
-        cv2.resize(values, grid.shape[::-1], None, 0, 0, cv2.INTER_NEAREST_EXACT), grid
+    none_changed = np.zeros(grid.height, bool)
+    return PanoramaFile(
+        path, stamp, format, panorama, part, tuple(parts), metadata, bool(gain_map), none_changed
     )
-
-
-def _coverage(part: Part) -> Array:
-    """One byte a pixel: the brightest colour channel, where it is not transparent."""
-
-    def channel(index: int) -> Array:
-        values = np.ascontiguousarray(part.pixels[..., index])
-        if values.dtype == np.uint8:
-            return values
-        if values.dtype.kind == "f":
-            return cv2.convertScaleAbs(np.fmin(np.fmax(values, 0), 1, dtype=np.float32), alpha=255)
-        return cv2.convertScaleAbs(values, alpha=255 / np.iinfo(values.dtype).max)
-
-    color = reduce(np.maximum, map(channel, part.color_channels))
-    if part.header.alpha_channel < 0:
-        return color
-    alpha = channel(part.header.alpha_channel)
-    # A layer painted in black on nothing has its whole shape in the alpha channel.
-    is_stencil = not color.any() and alpha.min() < alpha.max()
-    return alpha if is_stencil else np.minimum(color, alpha)
 
 
 def _main_part(headers: list[oiio.ImageSpec]) -> int:

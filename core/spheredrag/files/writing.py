@@ -19,6 +19,7 @@ from .parts import Part, opened, write_parts
 from .photos import write_photo
 from .rgbe import round_to_rgbe, write_rgbe
 from .source import PanoramaFile
+from .splicing import splice
 
 
 def check_output(source: Path, output: Path, overwrite_input: bool = False) -> None:
@@ -56,7 +57,8 @@ def write_panorama(source: PanoramaFile, canvas: Canvas, path: Path | str) -> tu
         if format is HDR:
             round_to_rgbe(part.pixels)
     with replacing(path) as temporary:
-        _write(parts, format, metadata, temporary)
+        if format is not source.format or not splice(source, temporary):
+            _write(parts, format, metadata, temporary)
     return notes
 
 
@@ -95,10 +97,11 @@ def apply(source: PanoramaFile, canvas: Canvas) -> tuple[str, ...]:
     # Beside a float channel, half colours are in memory as floats too.
     is_half = source.part.header.channelformat(panorama.color_channels[0]).basetype == oiio.HALF
     notes = compose(canvas, np.dtype(np.float16) if is_half else None)
-    if source.format is HDR:
-        for patch in canvas.patches:
-            for here, _ in overlaps(panorama.grid, patch.box):
-                round_to_rgbe(panorama.pixels[here])
+    for patch in canvas.patches:
+        for (rows, columns), _ in overlaps(panorama.grid, patch.box):
+            source.changed_rows[rows] = True
+            if source.format is HDR:
+                round_to_rgbe(panorama.pixels[rows, columns])
     return notes
 
 

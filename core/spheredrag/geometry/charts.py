@@ -1,6 +1,7 @@
 """Flat pictures fitted round a part of the sphere."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -70,7 +71,7 @@ class Chart(View):
 
     def crop(self, left: int, top: int, width: int, height: int) -> "Chart":
         axis = self.axis[0] - left, self.axis[1] - top
-        return replace(self, width=width, height=height, axis=axis)
+        return Chart(width, height, self.focal, axis, self.stereographic, rotation=self.rotation)
 
     def scaled(self, factor: float) -> "Chart":
         """The same picture with `factor` times as many pixels along each side."""
@@ -92,3 +93,19 @@ class Chart(View):
         scale = float(self.focal) / np.maximum(depth, 1e-6)
         behind = (depth <= 1e-6) * np.float32(1e9)
         return float(self.axis[0]) - left * scale + behind, float(self.axis[1]) - up * scale
+
+
+class Window(Chart):
+    """A perspective picture whose middle is on its axis, as a camera takes it."""
+
+    @classmethod
+    def upright(cls, centre: ArrayLike, fov: float, width: int, height: int = 0) -> Self:
+        """With a level horizon and this horizontal field of view. Square by default."""
+        height, focal = height or width, float(width / 2 / np.tan(fov / 2))
+        return cls(
+            width, height, focal, ((width - 1) / 2, (height - 1) / 2), rotation=facing(centre)
+        )
+
+    @property
+    def pixel_angle(self) -> float:
+        return 1 / self.focal

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .sphere import Array, facing, from_angles, to_angles, unit
+from .sphere import Array, from_angles, to_angles
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +102,10 @@ class Equirect(View):
         """A rectangle given in this view's pixels. It need not lie inside the view."""
         return replace(self, left=self.left + left, top=self.top + top, width=width, height=height)
 
+    def rows_in(self, other: "Equirect") -> slice:
+        """Which of another rectangle's rows are this one's."""
+        return slice(self.top - other.top, self.top - other.top + self.height)
+
     def around(self, centre: ArrayLike, radius: float) -> "Equirect":
         """The least rectangle that holds a cap: whole rows, if the cap holds a pole."""
         local = _rotate(np.asarray(centre, dtype=np.float64), self.rotation)
@@ -128,39 +132,6 @@ class Equirect(View):
         turns = np.floor((x - (self.width - 1) / 2) / self.sphere_width + 0.5)
         y = (np.pi / 2 - latitude) / self.pixel_angle - (self.top + 0.5)
         return x - turns * self.sphere_width, y
-
-
-@dataclass(frozen=True, eq=False)
-class Window(View):
-    """A perspective picture, as a camera at the sphere's centre takes it."""
-
-    focal: float
-    """The focal length, in pixels."""
-
-    @classmethod
-    def upright(cls, centre: ArrayLike, fov: float, width: int, height: int = 0) -> "Window":
-        """A window with a level horizon and this horizontal field of view. Square by default."""
-        focal = float(width / 2 / np.tan(fov / 2))
-        return cls(width, height or width, focal, rotation=facing(centre))
-
-    @property
-    def pixel_angle(self) -> float:
-        return 1 / self.focal
-
-    def solid_angles(self) -> Array:
-        return (self.all_directions() @ self.rotation[:, 0]) ** 3 / self.focal**2
-
-    def _unproject(self, x: Array, y: Array) -> Array:
-        left = ((self.width - 1) / 2 - x) / self.focal
-        up = ((self.height - 1) / 2 - y) / self.focal
-        return unit(np.stack(np.broadcast_arrays(np.ones_like(left), left, up), axis=-1))
-
-    def _project(self, local: Array) -> tuple[Array, Array]:
-        forward, left, up = np.moveaxis(local, -1, 0)
-        # What lies behind the camera is sent far outside the picture.
-        scale = self.focal / np.maximum(forward, 1e-6)
-        behind = (forward <= 0) * np.float32(1e12)
-        return (self.width - 1) / 2 - left * scale + behind, (self.height - 1) / 2 - up * scale
 
 
 def pixel_grid(shape: tuple[int, ...], dtype: type = np.float32) -> Array:

@@ -19,7 +19,7 @@ class Patch:
     box: Equirect
     """A rectangle of the panorama's grid, between the poles and no wider than the sphere."""
     radiance: Array
-    """The finished pixels: (height, width, 3) in float32."""
+    """The finished pixels: (height, width, 3) in float32, or float16 over an 8-bit picture."""
     changed: Array
     """Which of them count. The others leave what is below them."""
     guessed: Array | None = None

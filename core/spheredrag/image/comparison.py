@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from ..data.edit import Edit
-from ..geometry.charts import Cap
+from ..geometry.charts import Cap, Window
 from ..geometry.sphere import Array, arc
-from ..geometry.views import Window
 from .canvas import Canvas
 from .tone import Tone
 

@@ -1,12 +1,17 @@
 """Write a canvas's patches into its panorama, touching no other pixel."""
 
+from functools import partial
+
 import numpy as np
 
 from ..geometry.sphere import Array
+from ..geometry.views import Equirect
+from ..parallel import each
 from .canvas import Canvas
 from .headroom import held_below
-from .panorama import Panorama, linear_to_srgb, overlaps
+from .panorama import Panorama, overlaps
 from .resample import strips
+from .srgb import linear_to_srgb
 from .tone import luminance
 
 # Resampling a white lamp overshoots white a little, which is no reason to warn anybody.
@@ -26,17 +31,7 @@ def compose(canvas: Canvas, depth: np.dtype | None = None) -> tuple[str, ...]:
         if spread is not canvas:
             notes = ("A light was too bright for half floats, so it is wider: its energy is kept.",)
         canvas = spread
-    peak = 0.0
-    for patch in canvas.patches:
-        for strip in strips(patch.box):
-            rows = slice(strip.top - patch.box.top, strip.top - patch.box.top + strip.height)
-            for here, there in overlaps(panorama.grid, strip):
-                changed = patch.changed[rows][there]
-                radiance = patch.radiance[rows][there][changed]
-                peak = max(peak, radiance.max(initial=0))
-                stored = store(_encoded(radiance, panorama), depth)
-                for index, channel in enumerate(panorama.color_channels):
-                    panorama.pixels[here][..., channel][changed] = stored[:, index]
+    peak = max(each(partial(_write_strip, canvas, depth), strips(panorama.grid)))
     if depth.kind == "u" and peak > _CLEARLY_BEYOND_WHITE:
         notes = (f"The source ends at white, so light of {peak:.3g} times white was cut to that.",)
     return notes
@@ -55,8 +50,22 @@ def store(values: Array, depth: np.dtype) -> Array:
     return np.minimum(values, largest).astype(depth)
 
 
+def _write_strip(canvas: Canvas, depth: np.dtype, strip: Equirect) -> float:
+    """Returns the greatest radiance that it wrote."""
+    panorama, peak = canvas.panorama, 0.0
+    pixels = panorama.pixels[strip.rows_in(panorama.grid)]
+    for patch in canvas.patches:
+        for here, there in overlaps(strip, patch.box):
+            changed, radiance = patch.changed[there], patch.radiance[there]
+            stored = store(_encoded(radiance, panorama), depth)
+            for index, channel in enumerate(panorama.color_channels):
+                np.copyto(pixels[here][..., channel], stored[..., index], where=changed)
+                peak = radiance[..., index].max(where=changed, initial=peak)
+    return peak
+
+
 def _encoded(radiance: Array, panorama: Panorama) -> Array:
-    values = np.fmax(radiance, 0)
+    values = np.fmax(radiance, 0, dtype=np.float32)
     if len(panorama.color_channels) == 1:
-        values = luminance(values)[:, None]
+        values = luminance(values)[..., None]
     return linear_to_srgb(values) if panorama.transfer == "srgb" else values

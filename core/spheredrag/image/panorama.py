@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from ..geometry.sphere import Array
 from ..geometry.views import Equirect
+from .srgb import srgb_to_linear
 
 Transfer = Literal["linear", "srgb"]
 Slices = tuple[slice, slice]
@@ -43,23 +45,18 @@ class Panorama:
         adjacent = self.color_channels == tuple(range(first, first + count))
         color = stored[..., slice(first, first + count) if adjacent else list(self.color_channels)]
         if color.dtype.kind == "u":
-            radiance = _integer_levels(np.iinfo(color.dtype).max, self.transfer).take(color)
+            levels = _integer_levels(np.iinfo(color.dtype).max, self.transfer)
+            radiance = cv2.LUT(color, levels).reshape(color.shape)
         else:
-            radiance = np.fmax(color, 0, dtype=np.float32)
+            # OpenCV widens half floats sixteen times as fast as numpy.
+            radiance = cv2.add(color, (0,) * 4, dtype=cv2.CV_32F).reshape(color.shape)
+            np.fmax(radiance, 0, out=radiance)
             if radiance.max(initial=0) == np.inf:
                 # A sun that overflowed half floats is at least as bright as they go.
                 radiance[radiance == np.inf] = np.finfo(np.float16).max
             if self.transfer == "srgb":
                 radiance = srgb_to_linear(radiance)
         return radiance if count == 3 else np.repeat(radiance, 3, axis=-1)
-
-
-def srgb_to_linear(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-
-
-def linear_to_srgb(values: Array) -> Array:
-    return np.where(values <= 0.0031308, values * 12.92, 1.055 * values ** (1 / 2.4) - 0.055)
 
 
 def overlaps(a: Equirect, b: Equirect) -> Iterator[tuple[Slices, Slices]]:

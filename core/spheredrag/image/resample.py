@@ -13,7 +13,7 @@ from ..geometry.views import Equirect, View
 Reader = Callable[[Equirect], Array]
 
 _LONGEST_SIDE = 32_000  # cv2.remap refuses 32,767.
-_STRIP_PIXELS = 1 << 19
+_STRIP_PIXELS = 1 << 18
 _MARGIN = 4
 _SUBPIXELS = 128
 

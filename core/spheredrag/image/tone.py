@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.sphere import Array
-from .panorama import linear_to_srgb, srgb_to_linear
+from .srgb import linear_to_srgb, srgb_to_linear
 
 _MIDDLE_GREY = 0.18
 _KNEE = 0.5
@@ -14,6 +14,11 @@ _BRIGHTEST = 1 - 2.0**-20
 
 def luminance(radiance: Array) -> Array:
     return radiance @ np.array([0.2126, 0.7152, 0.0722], np.float32)
+
+
+def standardised(display: Array) -> Array:
+    """Display values as vision networks take them: against ImageNet's mean and deviation."""
+    return ((display - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..geometry.easing import ramp
 from ..geometry.sphere import Array
 from ..geometry.views import View
 from ..image import fields
@@ -70,11 +71,6 @@ def separate(working: Working, seeds: list[Seed]) -> Layers:
     invented = working.tone.radiance(np.minimum(after + offset, _ceiling(working.tone)))
     moved = [layer for layer in layers[1:] if layer.weight.any()]
     return Layers(layers[0], moved, invented, _snapped(1 - explained))
-
-
-def ramp(values: Array, low: Array | float, high: Array | float) -> Array:
-    """Exactly 0 up to `low`, and exactly 1 from `high`."""
-    return np.clip((values - low) / (high - low), 0, 1).astype(np.float32)
 
 
 class _Fit:

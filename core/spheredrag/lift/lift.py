@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..geometry.easing import ramp
 from ..geometry.sphere import Array, enclosing_cap
 from ..geometry.views import Equirect
 from ..image import resample
 from ..image.canvas import Canvas, Patch
 from .flow import Seed
 from .grain import donor_offsets, grain
-from .layers import Layers, Working, ramp, separate
+from .layers import Layers, Working, separate
 from .lights import LightLedger
 
 FEATHER_PIXELS = 4

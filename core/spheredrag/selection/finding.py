@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..geometry.charts import Cap
+from ..geometry.charts import Cap, Window
 from ..geometry.sphere import Array, Direction
-from ..geometry.views import Window
 from ..image import fields
 from ..image.canvas import Canvas
 from ..image.sheet import Sheet
@@ -80,6 +79,10 @@ def find(
     return Found(coverage, look.is_distinct, by_model)
 
 
+def release() -> None:
+    _looks.clear()
+
+
 def _remembered_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
     key = _fingerprint(canvas), handle, by_model
     _looks[key] = look = _looks.pop(key, None) or _fitted_look(canvas, handle, by_model)
@@ -140,7 +143,10 @@ def _scout(canvas: Canvas, handle: Direction, fov: float, by_model: bool) -> _Lo
     proposals = segmenter.propose(Prompt(click))
     look = _Look(window, segmenter, picture, proposals[0])
     proposals = [_tidied(look, proposal, click) for proposal in proposals]
-    crisp = [p for p in proposals if p.is_convincing and (by_model or p.score > 0.5)]
+    if by_model:
+        crisp = [p for p in proposals if p.is_convincing or p.stands_out_in(picture)]
+    else:
+        crisp = [p for p in proposals if p.is_convincing and p.score > 0.5]
     # What runs out of the window is a surface behind the thing, unless the model is sure of it.
     if things := [
         p for p in crisp if p.is_enclosed or p.score >= max(q.score for q in crisp) - 0.05
@@ -185,10 +191,20 @@ def _whole_round(look: _Look, thing: Proposal, click: Array) -> Proposal | None:
             # The model leaves a mug out of the table that it stands on, but not a stain.
             is_part = proposal.mask[thing.mask].mean() > 0.8 and proposal.score > 0.6
             fits = whole.is_enclosed and 1.4 * thing.area < whole.area < 15 * thing.area + 400
-            if fits and (is_part or whole.is_four_sided):
+            # A plain rectangle round a thing is the wall that it hangs on.
+            is_poster = (
+                fits
+                and whole.is_four_sided
+                and _is_pictorial(look.picture[proposal.mask & ~thing.mask])
+            )
+            if fits and (is_part or is_poster):
                 wholes.append(whole)
     wholes = [whole for whole in wholes if closedness(look.picture, whole.mask) > 0.9]
     return max(wholes, key=lambda whole: whole.score + whole.stability, default=None)
+
+
+def _is_pictorial(colors: Array) -> bool:
+    return bool(np.abs(colors - np.median(colors, axis=0)).max(axis=1).mean() > 0.08)
 
 
 def _segmenter(canvas: Canvas, window: Window, by_model: bool) -> tuple[Segmenter, Array]:

@@ -1,12 +1,9 @@
 """Turn a coarse outline into coverage at the panorama's own resolution."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ..geometry.charts import Cap
+from ..geometry.charts import Cap, Window
 from ..geometry.sphere import Array
-from ..geometry.views import Window
 from ..image import fields, resample
 from ..image.canvas import Canvas
 from ..image.sheet import Sheet
@@ -21,7 +18,7 @@ def refine(canvas: Canvas, window: Window, logits: Array) -> Sheet:
         scale * window.pixel_angle + (2 * band + 4) * canvas.grid.pixel_angle
     )
     box = canvas.grid.around(cap.centre, cap.radius)
-    cells = replace(window, width=len(logits), height=len(logits), focal=window.focal / scale)
+    cells = window.scaled(1 / scale)
     closed = np.where(fields.border(logits.shape), -8, logits.clip(-8, 8)).astype(np.float32)
     levels = np.vstack(
         [

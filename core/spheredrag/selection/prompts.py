@@ -50,6 +50,10 @@ class Proposal:
             self.stability > 0.65 and self.score > 0.4
         )
 
+    def stands_out_in(self, picture: Array) -> bool:
+        """A click on one blot of a rug can leave the whole rug with no score, but with an edge."""
+        return self.is_enclosed and self.stability > 0.78 and closedness(picture, self.mask) > 0.85
+
     @property
     def is_four_sided(self) -> bool:
         outline = fields.contour(self.mask)

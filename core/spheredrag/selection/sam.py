@@ -10,13 +10,12 @@ import numpy as np
 from .. import stopwatch
 from ..errors import SphereDragError
 from ..geometry.sphere import Array
+from ..image.tone import standardised
 from .prompts import Prompt, Proposal
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 _REVISION = "de431c4043854a71d8101e17995dfe596bf101a5"
 _FILES = ("config.json", "model.safetensors")
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def is_installed() -> bool:
@@ -62,9 +61,12 @@ class SamSegmenter:
         model = self._sized_model()
         import torch
 
-        pixels = torch.from_numpy((picture - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
-        with torch.inference_mode():
-            self._embeddings = model.get_image_embeddings(pixels.float())
+        from ..devices import wide_precision
+
+        pixels = torch.from_numpy(standardised(picture)).permute(2, 0, 1)[None]
+        is_quicker = wide_precision(model.device) == torch.bfloat16
+        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=is_quicker):
+            self._embeddings = [level.float() for level in model.get_image_embeddings(pixels)]
 
     def propose(self, prompt: Prompt) -> list[Proposal]:
         import torch

@@ -9,13 +9,12 @@ from .. import doctor, pipeline
 from ..data import protocol
 from ..data.area import occupied_span
 from ..engines.diffusion import source as diffusion_source
-from ..errors import SphereDragError
 from ..files.writing import lossless_suffix, write_panorama
 from ..image.resample import strips
 from ..image.tone import Tone, luminance
 from ..progress import Progress, Step
 from ..selection import sam
-from . import sources
+from . import sources, workplaces
 from .pictures import reduced, texels
 
 _LUMINANCE_WIDTH = 1024
@@ -74,12 +73,7 @@ def _preview(request: protocol.Preview, progress: Progress) -> protocol.Answer:
 @run.register
 def _apply(request: protocol.Apply, progress: Progress) -> protocol.Applied:
     folder = Path(request.folder)
-    try:
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise SphereDragError(
-            f"Cannot write in {folder.parent}: {error.strerror}. Save in another folder."
-        ) from error
+    workplaces.make(folder)
     file = sources.load(request.source, progress).file
     result = pipeline.run(file.panorama, request.edit, request.machine.runtime, progress)
     progress(Step("Saving"))

@@ -24,7 +24,7 @@ def texels(radiance: Array) -> Array:
     """Pack each colour into one float32: its exponent, then 8, 8 and 7 bits of red, green, blue.
 
     Blender's Python uploads only floats, so this is four times less to stall the viewport with.
-    No colour becomes 0.0, which is left to mean transparent. `viewport/shaders.py` unpacks them.
+    No colour becomes 0.0, which is left to mean transparent. `viewport/layer.glsl` unpacks them.
     """
     red, green, blue = np.moveaxis(radiance, -1, 0)
     exponent = np.clip(np.frexp(np.maximum(np.maximum(red, green), blue))[1], -60, 60)

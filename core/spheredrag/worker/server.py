@@ -2,7 +2,6 @@
 
 import os
 import queue
-import shutil
 import threading
 import time
 import traceback
@@ -14,8 +13,9 @@ from typing import BinaryIO, NoReturn
 
 from .. import memory
 from ..data import protocol
-from ..errors import Cancelled, SphereDragError
+from ..errors import Cancelled, SphereDragError, cause_of
 from ..progress import Step
+from . import workplaces
 
 IDLE_SECONDS = 180
 """After so long without a job, the models are dropped and the GPU is given back."""
@@ -32,7 +32,6 @@ class Server:
         self._queue: queue.SimpleQueue[tuple[int, protocol.Request]] = queue.SimpleQueue()
         self._cancellations: dict[int, threading.Event] = {}
         self._sending = threading.Lock()
-        self._running: protocol.Request | None = None
 
     def serve(self) -> NoReturn:
         self._send(0, protocol.Ready())
@@ -46,9 +45,7 @@ class Server:
                 with suppress(Exception):
                     chores.pop(0)[1]()
                 continue
-            self._running = request
             self._send(job, self._answer(job, request, self._cancellations[job]))
-            self._running = None
             del self._cancellations[job]
             chores = _chores_after(request)
 
@@ -105,22 +102,28 @@ class Server:
 
     def _leave(self) -> NoReturn:
         """Blender is gone. The main thread may be deep in a library, so do not wait for it."""
-        if isinstance(request := self._running, protocol.Apply):
-            shutil.rmtree(request.folder, ignore_errors=True)
-        os._exit(0)
+        try:
+            workplaces.abandon()
+        finally:
+            os._exit(0)
 
 
 def _chores_after(request: protocol.Request) -> list[Chore]:
     """While the artist looks for a thing to drag, there is time to import what selects it."""
     libraries = _SELECTION_LIBRARIES if isinstance(request, protocol.Open) else ()
-    imports = [(0.5, partial(import_module, name)) for name in libraries]
+    imports = [(0.5, partial(_import, name)) for name in libraries]
     return [*imports, (IDLE_SECONDS, lambda: import_module("..pipeline", __package__).release())]
+
+
+def _import(name: str) -> None:
+    with memory.uncollected():
+        import_module(name)
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, SphereDragError):
         return str(error)
-    cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+    cause = f"{type(error).__name__}: {cause_of(error)}"
     if isinstance(error, ImportError):
         return f"A library does not load ({cause}). Press Repair in SphereDrag's preferences."
     return f"Unexpected {cause}. Press Copy Diagnostics in the preferences, and report it."

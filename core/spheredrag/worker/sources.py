@@ -10,15 +10,14 @@ import OpenImageIO as oiio
 from ..data.protocol import Source
 from ..errors import SphereDragError
 from ..files.reading import read_panorama
-from ..files.source import PanoramaFile
+from ..files.source import PanoramaFile, Stamp, stamp_of
 from ..image.canvas import Canvas
+from ..image.panorama import Transfer
 from ..progress import Progress, Step
 from .pictures import reduced
 
 _VIEWPORT_WIDTH = 4096
 _DRAFT_WIDTH = 2048
-
-Identity = tuple[int, int, int, str]
 
 
 @dataclass(eq=False)
@@ -38,14 +37,14 @@ class Loaded:
         return reduced(self.for_viewport, _DRAFT_WIDTH)
 
 
-_kept: dict[Identity, Loaded] = {}
+_kept: dict[tuple[Stamp, Transfer], Loaded] = {}
 
 
 def load(source: Source, progress: Progress) -> Loaded:
     path = Path(source.path)
     if path.suffix == ".npy":
         path = _as_image_file(path)
-    identity = _identity(path, source.transfer)
+    identity = stamp_of(path), source.transfer
     if identity not in _kept:
         forget()
         progress(Step("Reading the HDRI"))
@@ -58,22 +57,12 @@ def load(source: Source, progress: Progress) -> Loaded:
 
 def keep(file: PanoramaFile, path: Path) -> None:
     """Remember that `file`'s pixels now are those of `path`, the likely source of the next edit."""
-    # A new Panorama, because the engines' caches know a picture by that object.
-    kept = replace(file, panorama=replace(file.panorama), has_gain_map=False)
-    _kept[_identity(path, file.panorama.transfer)] = Loaded(kept)
+    saved = file.saved_as(path)
+    _kept[saved.stamp, saved.panorama.transfer] = Loaded(saved)
 
 
 def forget() -> None:
     _kept.clear()
-
-
-def _identity(path: Path, transfer: str) -> Identity:
-    """Stays the same when the add-on renames a result, and changes when a file is rewritten."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise SphereDragError(f"Cannot read {path}: {error.strerror}.") from error
-    return status.st_ino, status.st_size, status.st_mtime_ns, transfer
 
 
 def _as_image_file(array_file: Path) -> Path:

@@ -51,7 +51,7 @@ def two_clicks_and_apply_move_a_shape_by_the_papers_method_for_good():
 
 
 def _shape():
-    display = stage.core("image.panorama").linear_to_srgb(np.maximum(stage.render_sphere(), 0))
+    display = stage.core("image.srgb").linear_to_srgb(np.maximum(stage.render_sphere(), 0))
     return stage.centre_of(np.linalg.norm(display - MINIATURE["color"], axis=-1) < 0.24)
 
 

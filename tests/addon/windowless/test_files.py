@@ -37,6 +37,17 @@ def test_the_sun_moves_and_the_rest_stays(path):
     assert stage.degrees_between(stage.centre_of(weights), at(LEFT)) < 1.5
 
 
+@pytest.mark.parametrize(
+    ("name", "other_layer"), [("multi_part.exr", b"part1"), ("render_passes.exr", b"DiffCol")]
+)
+def test_a_file_with_layers_is_edited_and_keeps_them(worlds, name, other_layer):
+    """Blender gives Python no pixels of such a file, so Cycles is the judge."""
+    stage.open_world(worlds / name)
+    move_sun()
+    assert sun_is_at(at(LEFT))
+    assert other_layer in path_of(stage.shown()).read_bytes()
+
+
 def test_a_sun_beyond_half_floats_keeps_its_energy(worlds):
     def energy():
         pixels = stage.pixels_of(stage.shown())[..., 1]

@@ -43,7 +43,7 @@ def test_the_view_transform_is_baked_without_a_trace(sky):
     look.refresh(scene)
     assert (len(bpy.data.images), len(bpy.data.scenes)) == before
     reds = np.exp2(np.linspace(look.DARKEST, look.BRIGHTEST, look.SIZE)).clip(0, 1)
-    expected = stage.core("image.panorama").linear_to_srgb(reds)
+    expected = stage.core("image.srgb").linear_to_srgb(reds)
     assert np.allclose(look.table[0, : look.SIZE, 0], expected, atol=1 / 255)
 
 

@@ -57,9 +57,10 @@ def refine(model: Model, start: Outcome, edit: Edit, progress: Progress) -> Outc
     remaining = np.degrees(angle_between(handles, targets)).tolist()
     drags = tuple(map(DragReport, (drag.subject for drag in start.drags), remaining))
     # The loop has since worked on those drags, and `remaining` tells how that went.
-    outdated = tuple(f"Drag {index + 1} falls" for frame in frames for index in frame.drags)
-    notes = tuple(note for note in start.notes if not note.startswith(outdated))
-    return Outcome(canvas, drags, notes, str(model.device), tuple(map(as_direction, handles)))
+    pulled = {index for frame in frames for index in frame.drags}
+    shortfalls = {index: note for index, note in start.shortfalls.items() if index not in pulled}
+    landed = tuple(map(as_direction, handles))
+    return Outcome(canvas, drags, start.notes, str(model.device), landed, shortfalls)
 
 
 def _check_supported(edit: Edit) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...data.area import occupied_span
+from ...geometry.charts import Window
 from ...geometry.sphere import Array, enclosing_cap, facing, from_angles, to_angles
-from ...geometry.views import Equirect, Window
+from ...geometry.views import Equirect
 
 _NEAR_POLE = np.radians(65)
 _WIDEST_SUBJECT = np.radians(45)

@@ -15,7 +15,7 @@ from diffusers.models.resnet import ResnetBlock2D
 from transformers import CLIPTextModel, CLIPTokenizer
 
 from ... import devices, memory
-from ...errors import SphereDragError
+from ...errors import SphereDragError, cause_of
 from ...runtime import DEFAULT_MODEL, Runtime
 from . import blockwise
 from .model import Model
@@ -96,9 +96,8 @@ def _read(
         # The three libraries raise a dozen kinds of error for a damaged or foreign file.
         if memory.ran_out(error):
             raise
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise SphereDragError(
-            f"Cannot load the model {source}: {cause}. "
+            f"Cannot load the model {source}: {cause_of(error)}. "
             "Delete and download it again, or name a Stable Diffusion 1.5 model."
         ) from error
     return unet, vae, partial(_encode_text, text_encoder.float().eval(), source)

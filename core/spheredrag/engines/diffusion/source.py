@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ...errors import SphereDragError
+from ...errors import SphereDragError, cause_of
 from ...progress import Progress, Step, silent
 from ...runtime import Runtime
 
@@ -70,10 +70,9 @@ def download(name: str, progress: Progress = silent) -> Path:
         for file in files:
             hf_hub_download(name, file, tqdm_class=Reporter)
     except (OSError, ValueError, httpx.HTTPError) as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
         raise SphereDragError(
-            f"Cannot download the model {name}: {cause}. Check the name and the connection and "
-            "try again, or name a folder or .safetensors file with --model."
+            f"Cannot download the model {name}: {cause_of(error)}. Check the name and the "
+            "connection and try again, or name a folder or .safetensors file with --model."
         ) from error
     if found := _local_copy(name):
         return found

@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 
 from ...geometry.anchors import KnownAnchor
-from ...geometry.charts import Chart
+from ...geometry.charts import Chart, Window
 from ...geometry.sphere import Array, Direction, as_direction, from_angles, to_angles, unit
-from ...geometry.views import Window
 from ...image import fields
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet

@@ -8,10 +8,11 @@ from ...image import fields, resample
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 from ...image.tone import luminance
+from .burnout import find_disc, has_glow
 from .scenery import Scenery
 
 _SIDE = 256
-_VIEWS = np.radians([12, 45])
+_VIEWS, _OUTDOOR_PHOTO_VIEWS = np.radians([12, 45]), np.radians([12, 45, 75])
 _NEAR_MISS, _IN_THE_GLOW = np.radians([1.0, 4.5])
 _WHITE = 0.8
 """Where a picture of limited range clips a light."""
@@ -19,7 +20,8 @@ _WHITE = 0.8
 
 def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool) -> Sheet | None:
     """The shining pixels of the light at a handle. With `insist`, the brightest spot will do."""
-    for radius in _VIEWS:
+    is_outdoor_photo = scenery.sky is not None and not canvas.panorama.is_hdr
+    for radius in _OUTDOOR_PHOTO_VIEWS if is_outdoor_photo else _VIEWS:
         cap = Cap(np.array(handle), max(radius, 12 * canvas.grid.pixel_angle))
         chart = Chart.around(cap, canvas.grid.pixel_angle / 1.5, _SIDE)
         directions = chart.all_directions()
@@ -33,6 +35,9 @@ def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool)
             stands_out, level = peak > _WHITE, max(0.85 * peak, np.sqrt(peak * surround))
         if not (stands_out or insist):
             return None
+        disc = find_disc(chart, picture, summit) if is_outdoor_photo else None
+        if disc and has_glow(canvas, disc, scenery):
+            return _filling(disc, canvas)
         shining = picture >= min(level, peak)
         core = fields.connected(shining, summit)
         if (core & fields.border(chart.shape)).any() or (not insist and peak < 1.3 * surround):
@@ -42,10 +47,16 @@ def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool)
         if insist or _shines(
             picture, core, chart, peak / max(surround, scenery.brightness), canvas
         ):
+            # The outline of a wide patch is the clouds' and the skyline's, and not the sun's.
+            if disc and not _is_small(core, chart):
+                return _filling(disc, canvas)
             return _on_the_grid(core, chart, canvas)
-        if peak > 4 * surround or not canvas.panorama.is_hdr:
+        glow_is_in_view = peak > 4 * surround if canvas.panorama.is_hdr else core.mean() < 0.1
+        if glow_is_in_view:
             return None
-    return _on_the_grid(fields.grown(summit, 2), chart, canvas) if insist else None
+    if not insist:
+        return None
+    return _filling(disc, canvas) if disc else _on_the_grid(fields.grown(summit, 2), chart, canvas)
 
 
 def _summit(picture: Array, distances: Array, surround: float, canvas: Canvas) -> Array:
@@ -71,8 +82,7 @@ def _with_twins(core: Array, shining: Array, as_bright: Array, chart: Chart) -> 
 def _shines(picture: Array, core: Array, chart: Chart, contrast: float, canvas: Canvas) -> bool:
     """A white thing is bright too. A light is far brighter, or has a glow on every side."""
     radius = np.sqrt(core.sum() / np.pi)
-    is_small = radius * chart.pixel_angle < np.radians(5)
-    if canvas.panorama.is_hdr and contrast > (20 if is_small else 100):
+    if canvas.panorama.is_hdr and contrast > (20 if _is_small(core, chart) else 100):
         return True
     distances = fields.distance_from(core)
     start = 1 + canvas.grid.pixel_angle / chart.pixel_angle + 0.15 * radius
@@ -84,6 +94,17 @@ def _shines(picture: Array, core: Array, chart: Chart, contrast: float, canvas: 
     if not near.size or not far.size or radius * chart.pixel_angle > np.radians(15):
         return False
     return bool(np.quantile(near, 0.25) > 1.1 * np.median(far))
+
+
+def _is_small(core: Array, chart: Chart) -> bool:
+    return bool(np.sqrt(core.sum() / np.pi) * chart.pixel_angle < np.radians(5))
+
+
+def _filling(disc: Cap, canvas: Canvas) -> Sheet:
+    box = canvas.grid.around(disc.centre, disc.radius + canvas.grid.pixel_angle)
+    least = np.cos(max(disc.radius, canvas.grid.pixel_angle))
+    strips = [strip.all_directions() @ disc.centre >= least for strip in resample.strips(box)]
+    return Sheet(box, np.concatenate(strips).astype(np.float32))
 
 
 def _on_the_grid(core: Array, chart: Chart, canvas: Canvas) -> Sheet:

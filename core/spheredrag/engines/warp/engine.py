@@ -4,19 +4,20 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...data.edit import Edit, LightChange
 from ...data.report import DragReport
 from ...geometry.anchors import Motion, motion
 from ...geometry.charts import Cap
-from ...geometry.flow import Flow
+from ...geometry.deformation import Deformation
 from ...geometry.sphere import Array, angle_between, as_direction
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 from ...progress import Progress, Step, counted, silent
 from ...selection import drawn
 from ..outcome import Outcome
-from . import lights, objects
+from . import lighting, lights, objects
 from .painting import confine
 from .scenery import Scenery
 from .shadows import find_shadow
@@ -28,6 +29,8 @@ Placing = Callable[[Canvas], Canvas]
 _FELL_SHORT = np.radians(0.25)
 
 
+# The matrices here are 3×3. BLAS's threads would only spin on them, beside our own.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def run(
     canvas: Canvas,
     edit: Edit,
@@ -58,7 +61,11 @@ def run(
             light, cleared = lights.lift(result, coverage, scenery, edit.mask, edit.seed)
             carriage = objects.Carriage(_motion(subject, edit))
             placing = partial(
-                lights.place, light=light, motion=carriage.motion, change=edit.light, mask=edit.mask
+                lighting.place,
+                light=light,
+                motion=carriage.motion,
+                change=edit.light,
+                mask=edit.mask,
             )
         else:
             others = [other for _, other in things if other is not coverage]
@@ -109,7 +116,7 @@ def _carriage(subject: Subject, edit: Edit, coverage: Sheet) -> objects.Carriage
     if angle_between(arrived, targets).max() < 1e-5:
         return objects.Carriage(rigid)
     size = Cap.holding([*rigid.forward(coverage.outline), *targets]).radius
-    return objects.Carriage(rigid, Flow(arrived, targets, min(6 * size, np.pi)))
+    return objects.Carriage(rigid, Deformation(arrived, targets, min(6 * size, np.pi)))
 
 
 def _lift_object(
@@ -137,17 +144,18 @@ def _remoteness(subject: Subject, outline: Array) -> float:
 
 def _outcome(canvas: Canvas, edit: Edit, subjects: Sequence[Subject], landed: Array) -> Outcome:
     descriptions = {index: subject.description for subject in subjects for index in subject.drags}
-    notes = list(dict.fromkeys(note for subject in subjects for note in subject.notes))
-    reports = []
+    notes = tuple(dict.fromkeys(note for subject in subjects for note in subject.notes))
+    reports, shortfalls = [], {}
     for index, drag in enumerate(edit.drags):
         hidden = edit.mask is not None and not edit.mask.coverage(landed[index : index + 1])[0]
         if hidden and edit.mode != "remove":
             landed[index] = drag.handle
         remaining = float(angle_between(landed[index], drag.target))
         if remaining > _FELL_SHORT:
-            notes.append(
+            shortfalls[index] = (
                 f"Drag {index + 1} falls {np.degrees(remaining):.1f}° short of its target: the "
                 "mask's edge, a pin or another drag is in its way."
             )
         reports.append(DragReport(descriptions.get(index, "a pin"), float(np.degrees(remaining))))
-    return Outcome(canvas, tuple(reports), tuple(notes), landed=tuple(map(as_direction, landed)))
+    places = tuple(map(as_direction, landed))
+    return Outcome(canvas, tuple(reports), notes, landed=places, shortfalls=shortfalls)

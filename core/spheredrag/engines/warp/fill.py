@@ -5,20 +5,20 @@ resolution. In log radiance, one smooth correction then takes the steps in tone 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ...geometry.charts import Cap, Chart
-from ...geometry.flow import smoothstep
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array, Direction
 from ...geometry.views import Equirect
 from ...image import fields, resample
 from ...image.canvas import Canvas
 from ...image.panorama import Slices
 from ...image.sheet import Sheet
+from ...parallel import each
 from .painting import paint
 from .quilting import FEATHER, Pixel, quilt
 from .surfaces import Surface
@@ -28,7 +28,7 @@ _SHARPENING = 0.35
 """Gives back the contrast that resampling takes."""
 _LAMP = np.log(4)
 """What is this much brighter than nearly all of the hole's rim is never copied."""
-_TRUE_EDGE = 0.7
+_TRUE_EDGE = 1.0
 """A greater step in log radiance at a join is another thing's edge, and must not bleed."""
 
 
@@ -186,9 +186,7 @@ def _assembled(
     total = np.full([(span.stop - span.start) * scale for span in at], 1e-12, np.float32)
     fine = np.zeros((*total.shape, 3), np.float32)
     rectangles = [_scaled(piece.at, scale, np.rint(piece.shift * scale)) for piece in pieces]
-    with ThreadPoolExecutor(2) as pool:
-        sources = list(pool.map(source, rectangles))
-    for piece, values in zip(pieces, sources, strict=True):
+    for piece, values in zip(pieces, each(source, rectangles), strict=True):
         weights = fields.resized(piece.weights, values.shape)
         place = _scaled(piece.at, scale, -corner * scale)
         fine[place] += (values + piece.tone) * weights[..., None]

@@ -12,18 +12,21 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...geometry.charts import Cap, circles
-from ...geometry.flow import smoothstep
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array, angle_between, dot, facing
 from ...image import fields
 from ...image.canvas import Canvas
 from ...image.tone import luminance
+from .clear_sky import LEAST_RINGS, SPARSE, clear_sky
 
 _RINGS_PER_OCTAVE, _SPOKES = 8, 512
-_SUN_REACH, _CLIPPED_SUN_REACH, _LAMP_REACH = np.radians([55, 35, 22])
+_SUN_REACH, _LAMP_REACH = np.radians([55, 22])
 _HEIGHT_KNOTS = np.sin(np.radians([0, 1.5, 3, 6, 10, 16, 25, 40, 60]))
 _RAY_ROOTS = np.radians(9)
-_FLAT = 0.025
-"""The glow ends where going on dims the log radiance by less than this."""
+_ROLLED_OFF = np.radians(12)
+"""So far from a photo's sun, a level sky may be the camera's doing, and not the glow's end."""
+_FLAT, _RISE = 0.025, 0.25
+"""The glow ends where going on dims the log radiance by less than one, or lifts it by the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,15 +102,20 @@ class Glow:
     def factor(self, directions: Array) -> Array:
         return np.exp(self.rings.look_up(self.lift, directions))
 
+    def unveiled(self, radiance: Array, factor: Array) -> Array:
+        """What stands in front of the light, without the haze that the light gives it."""
+        return radiance / (1 + self.veil * np.maximum(luminance(factor) - 1, 0))[..., None]
+
     def added(self, directions: Array) -> Array:
         return self.rings.look_up(self.halo, directions)
 
 
-def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
-    farthest = _LAMP_REACH
-    if is_sun:
-        farthest = _SUN_REACH if canvas.panorama.is_hdr else _CLIPPED_SUN_REACH
-    count = max(int(np.log2(farthest / rings.first) * _RINGS_PER_OCTAVE) + 1, 9)
+def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool, has_sky: bool) -> Glow:
+    is_burnt_out = is_sun and not canvas.panorama.is_hdr
+    farthest = _SUN_REACH if is_sun else _LAMP_REACH
+    if is_burnt_out:  # The patch is itself the inner part of the glow.
+        farthest = max(farthest - rings.cap(0).radius, _LAMP_REACH)
+    count = max(int(np.log2(farthest / rings.first) * _RINGS_PER_OCTAVE) + 1, LEAST_RINGS)
     directions, radii = rings.directions(count), rings.radii(count)
     octaves = range(0, count, _RINGS_PER_OCTAVE)
     radiance = np.concatenate(
@@ -117,16 +125,20 @@ def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool) -> Glow:
         ]
     )
     logs = np.log(radiance + 1e-3 * np.median(radiance[-1]) + 1e-9)
-    terms = _terms(directions, rings.centre, is_sun).astype(np.float32)
     below = (directions[..., 2] < 0.005) & is_sun & (rings.centre[2] > -0.03)
-    few = np.s_[:, ::4]
-    # The sky above a sun is the part least likely to be hidden.
-    likeliest = directions[..., 2] >= np.quantile(directions[..., 2], 0.6 * is_sun, axis=1)[:, None]
+    likeliest = clear_sky(logs, directions[..., 2], below) if is_sun else ~below
+    logs, directions, radii, below = (
+        part[: len(likeliest)] for part in (logs, directions, radii, below)
+    )
+    terms = _terms(directions, rings.centre, is_sun).astype(np.float32)
+    few = np.s_[:, SPARSE]
     profile, slopes, trust = _fit(logs[few], terms[few], ~below[few], likeliest[few])
+    if is_sun and has_sky:
+        profile = _steadied(profile, radii, float(trust.mean()))
     residual = logs - terms @ slopes - profile[:, None]
 
-    last = _last_ring(profile)
-    lift = _tapered(profile, radii, last)
+    last = _last_ring(profile, radii > _ROLLED_OFF * is_burnt_out)
+    lift = np.maximum(_tapered(profile, radii, last), 0)
     has_ground = bool(below.any() and np.median(np.abs(residual[below])) > 0.12)
     in_front = (luminance(residual) < -0.5) | below & has_ground
     veil = _veil(luminance(logs[few]), luminance(lift), directions[few][..., 2], in_front[few])
@@ -189,11 +201,31 @@ def _ring_means(values: Array, weights: Array) -> Array:
     return np.einsum("rs,rsc->rc", weights, values) / weights.sum(axis=1, keepdims=True)
 
 
-def _last_ring(profile: Array) -> int:
+def _steadied(profile: Array, radii: Array, agreement: float) -> Array:
+    """A sky dims steadily away from its sun. A dip or a step is a ring through leaves or cloud."""
+    steady = np.median(sliding_window_view(np.pad(profile, [(2, 2), (0, 0)], "edge"), 5, 0), -1)
+    levels = luminance(steady)
+    if (levels[radii < _RAY_ROOTS] < levels[-1] - _RISE).any():
+        return profile  # No sun after all, but a lamp among dark trees.
+    steady = steady[[ring + levels[ring:].argmax() for ring in range(len(steady))]]
+    # Where few samples agree, only the trend is to be believed.
+    rings = np.arange(len(steady))
+    slope, start = np.polyfit(rings, steady, 1)
+    doubt = smoothstep(np.array(agreement), 0.2, 0.1)
+    return fields.mix(steady, start + slope * rings[:, None], doubt).astype(np.float32)
+
+
+def _last_ring(profile: Array, may_end: Array) -> int:
     """A globe or a shade makes a short plateau, so the glow must stay level for a good while."""
     ahead = 3 * _RINGS_PER_OCTAVE // 2
     drops = [(ring - profile[i : i + ahead]).max() for i, ring in enumerate(profile)]
-    return min(int(np.argmax(np.less(drops, _FLAT))) + _RINGS_PER_OCTAVE // 2, len(profile) - 1)
+    level_from = int(np.argmax(np.append(np.less(drops, _FLAT) & may_end, True)))
+    last = min(level_from + _RINGS_PER_OCTAVE // 2, len(profile) - 1)
+    # What grows brighter again further out is a lit surface, or the sky beyond dark trees.
+    levels = luminance(profile[: last + 1])
+    if (rises := levels > np.minimum.accumulate(levels) + _RISE).any():
+        return max(int(levels[: rises.argmax()].argmin()), 2)
+    return last
 
 
 def _tapered(profile: Array, radii: Array, last: int) -> Array:

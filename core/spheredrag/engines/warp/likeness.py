@@ -1,14 +1,14 @@
 """What the pieces of a fill are compared by."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ...geometry.flow import smoothstep
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array, dot
 from ...image import fields
+from .correlation import Correlator
 
 _OPPONENTS = np.array([[0.27, 2, 0], [0.27, -2, -1.5], [0.27, 0, 1.5]], np.float32)
 """From log RGB to brightness and two colour differences, which count for more."""
@@ -56,36 +56,6 @@ class Likeness:
         specks = np.abs(detail) > 1.5 * np.quantile(np.abs(detail[near]), 0.995) + 0.1
         strangeness = np.minimum(_gaps(color, color[rim]), 1) + 0.5 * fields.grown(specks, 2.5)
         return cls(np.dstack([fine, broad]), look, certainty, strangeness, _rhythm(fine, distances))
-
-
-class Correlator:
-    """Slides kernels over planes, by Fourier transforms of which the planes' are kept."""
-
-    def __init__(self, planes: Sequence[Array], shape: Sequence[int], centre: int = 0) -> None:
-        """`centre` is the row and column of a kernel that counts as its place.
-
-        With one, the planes' last row and column continue up to `shape`. Without, zeros do.
-        """
-        self._size = [cv2.getOptimalDFTSize(side) for side in shape]
-        slack = [(0, full - side) for full, side in zip(self._size, planes[0].shape, strict=True)]
-        padded = (
-            np.pad(plane, slack, "edge") if centre else np.pad(plane, slack) for plane in planes
-        )
-        self._spectra = [
-            self._spectrum(np.roll(plane, (centre, centre), (0, 1))) for plane in padded
-        ]
-
-    def __call__(self, kernels: Sequence[Array]) -> Array:
-        """For each place of the kernels, the sum of all their products."""
-        product = np.zeros(self._size, np.float32)
-        for spectrum, kernel in zip(self._spectra, kernels, strict=True):
-            product += cv2.mulSpectrums(spectrum, self._spectrum(kernel), 0, conjB=True)
-        return cv2.idft(product, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)
-
-    def _spectrum(self, plane: Array) -> Array:
-        padded = np.zeros(self._size, np.float32)
-        padded[: plane.shape[0], : plane.shape[1]] = plane
-        return cv2.dft(padded, nonzeroRows=plane.shape[0])
 
 
 def _gaps(colors: Array, palette: Array) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...geometry.anchors import Motion
 from ...geometry.charts import Cap, Chart
-from ...geometry.flow import Flow, smoothstep
+from ...geometry.deformation import Deformation
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array, Direction, unit
 from ...geometry.views import Equirect
 from ...image import fields
@@ -27,7 +28,7 @@ class Carriage:
     """A motion in perspective, and the bend that meets the drags it cannot."""
 
     motion: Motion
-    bend: Flow | None = None
+    bend: Deformation | None = None
 
     def forward(self, directions: Array) -> Array:
         moved = self.motion.forward(directions)

@@ -8,19 +8,24 @@ import numpy as np
 
 from ...data.area import Area, occupied_span
 from ...geometry.charts import Cap, Chart
-from ...geometry.flow import smoothstep
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array
 from ...geometry.views import Equirect
 from ...image import fields, resample
 from ...image.canvas import Canvas, Patch
+from ...image.compose import store
+from ...parallel import each
 
 Shader = Callable[[Equirect, Array], tuple[Array, Array | None]]
 """From a strip and its radiance to its new radiance, and how far each pixel is guessed."""
 
 
 def paint(canvas: Canvas, cap: Cap, shader: Shader) -> Canvas:
-    patches = []
-    for strip in strips_of(canvas.grid, cap):
+    """The shader is called on several threads."""
+    # Half floats are finer than 8 bits, and a sun's glow in full ones would outweigh the photo.
+    kept = np.float16 if canvas.panorama.pixels.dtype == np.uint8 else np.float32
+
+    def patch(strip: Equirect) -> Patch | None:
         before = canvas.read(strip)
         after, guessed = shader(strip, before)
         after = np.maximum(after, 0, dtype=np.float32)
@@ -28,12 +33,14 @@ def paint(canvas: Canvas, cap: Cap, shader: Shader) -> Canvas:
         changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
         if guessed is not None:
             changed |= guessed > 0
-        if changed.any():
-            rows, columns = at = fields.bounds(changed)
-            box = strip.crop(columns.start, rows.start, *changed[at].shape[::-1])
-            guessed = None if guessed is None else guessed[at].astype(np.float32)
-            patches.append(Patch(box, np.ascontiguousarray(after[at]), changed[at], guessed))
-    return canvas.painted(*patches)
+        if not changed.any():
+            return None
+        rows, columns = at = fields.bounds(changed)
+        box = strip.crop(columns.start, rows.start, *changed[at].shape[::-1])
+        guessed = None if guessed is None else guessed[at].astype(np.float32)
+        return Patch(box, store(after[at], np.dtype(kept)), changed[at], guessed)
+
+    return canvas.painted(*filter(None, each(patch, list(strips_of(canvas.grid, cap)))))
 
 
 def strips_of(grid: Equirect, cap: Cap) -> Iterator[Equirect]:
@@ -84,6 +91,10 @@ class Room:
         if self.depths is None:
             return np.full(directions.shape[:-1], np.pi, np.float32)
         return resample.look_up(self.depths, self.chart, directions, smooth=True)
+
+    def fade_width(self, centre: Array) -> float:
+        """A glow that a mask cuts short dies away over most of the room that it has."""
+        return float(np.clip(0.7 * self.depth(centre[None, None])[0, 0], 1e-4, 0.5))
 
     def fade(self, directions: Array, width: float) -> Array:
         """0 at the mask's edge, and 1 from `width` radians inside it."""

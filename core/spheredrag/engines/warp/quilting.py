@@ -11,7 +11,9 @@ import numpy as np
 
 from ...geometry.sphere import Array, dot
 from ...image import fields
-from .likeness import Correlator, Likeness
+from .correlation import Correlator, Misfit
+from .likeness import Likeness
+from .seams import within_best_seam
 
 Pixel = tuple[int, int]
 """A row and a column."""
@@ -25,9 +27,10 @@ _CONTRAST_COST = 0.65
 """At 1, plain squared error, a flat source beats any texture that does not line up exactly."""
 _IN_RHYTHM, _SAME_SHIFT = 0.4, 0.7
 """Factors on a pattern's misfit, for a shift that the surroundings or a neighbour vouch for."""
-_POOR_FIT = 0.05
+_LOOK_WEIGHT = 2
+_POOR_FIT = 0.1
+"""A squared error of colour. It is half as much again for each smaller size of piece."""
 _BARRED = 1e4
-_SPOKES = 20
 
 
 def quilt(
@@ -75,7 +78,10 @@ class _Board:
         rng: np.random.Generator,
     ) -> None:
         self.radius, self.remoteness = radius, remoteness
-        self.reach = reach = radius + max(4, radius * 2 // 3)
+        self.sizes = [radius]
+        while self.sizes[-1] > 6:
+            self.sizes.append(int(self.sizes[-1] * 0.6))
+        self.reach = reach = (radius + max(4, radius * 2 // 3) + 1) // 2 * 2
         features = np.dstack([likeness.pattern, likeness.look])
         self.source = np.pad(features, [(reach, reach), (reach, reach), (0, 0)], "edge")
         self.features = self.source.copy()
@@ -87,14 +93,11 @@ class _Board:
         self.radii: dict[int, int] = {}
         self.work = fields.bounds(self.hole, reach)
 
+        self.pattern = Misfit(likeness.pattern, reach, _CONTRAST_COST)
+        self.look = Misfit(likeness.look, reach, step=2)
         # The correlations wrap round, and a barred border keeps a piece from doing so.
-        size = [max(side, 2 * reach + 1) for side in hole.shape]
-        self.pattern, self.look = (
-            Correlator([weight * dot(part, part), *np.moveaxis(part, -1, 0)], size, reach)
-            for weight, part in ((_CONTRAST_COST, likeness.pattern), (1, likeness.look))
-        )
         flaws = np.where(usable & ~fields.border(hole.shape), likeness.strangeness, _BARRED)
-        self.flaws = Correlator([flaws], size, reach)
+        self.flaws = Correlator([flaws], hole.shape, reach)
         self.rhythm = 1 + (_IN_RHYTHM - 1) * likeness.rhythm
         # A source whose surroundings are hole has nothing there to disagree, so it pays for that.
         self.handicap = 0.08 * fields.blur(hole, 0.6 * reach)
@@ -103,6 +106,10 @@ class _Board:
         self.outwards = np.hypot(
             *np.mgrid[-reach : reach + 1, -reach : reach + 1], dtype=np.float32
         )
+        bells = {
+            size: np.exp(-((self.outwards * radius / (reach * size)) ** 2)) for size in self.sizes
+        }
+        self.windows = {size: bell / bell.sum() for size, bell in bells.items()}
 
     def most_urgent(self) -> Pixel | None:
         """The open pixel with most known round it, and most of all where an edge runs in."""
@@ -121,20 +128,20 @@ class _Board:
         """Lay a round piece on a centre, in place of the one with that label if there is one."""
         own = self.labels == label
         self.trust[own & ~self.is_real] = 0
-        radius = self.radii.get(label, self.radius)
-        source, misfit = self._best_source(centre, label, radius)
-        # A curve, or a corner of two surfaces, is nowhere else in the picture in one large piece.
-        if misfit > _POOR_FIT and label not in self.radii and radius > 6:
-            radius = radius * 5 // 9
-            source, _ = self._best_source(centre, label, radius)
-        self.radii[label], self.shifts[label] = (
-            radius,
-            (source[0] - centre[0], source[1] - centre[1]),
-        )
+        if radius := self.radii.get(label, 0):
+            source = self._best_source(centre, label, radius)
+        else:
+            source, radius = self._fitting_piece(centre, label)
+        self.radii[label] = radius
+        self.shifts[label] = source[0] - centre[0], source[1] - centre[1]
+        # The same spot stamped twice is what gives cloning away.
+        (row, column), span = np.subtract(source, self.reach), self.radius // 2
+        self.luck[max(row - span, 0) : row + span, max(column - span, 0) : column + span] *= 1.08
+
         near, new = _square(centre, radius), self.source[_square(source, radius)]
         difference = new - self.features[near]
         clash = dot(difference, difference) * (self.trust[near] > 0)
-        own = own[near] | _within_best_seam(clash) & self.hole[near]
+        own = own[near] | within_best_seam(clash) & self.hole[near]
         self.labels[near][own] = label
         own &= ~self.is_real[near]
         self.features[near][own] = new[own]
@@ -148,64 +155,53 @@ class _Board:
             merged[shift] = (labels == label) | merged.get(shift, False)
         return [(own, shift) for shift, own in merged.items() if own.any()]
 
-    def _best_source(self, centre: Pixel, label: int, radius: int) -> tuple[Pixel, float]:
-        """Also the mean squared error of its colours against the pixels that are there already."""
-        window = np.exp(-((self.outwards / (self.reach * radius / self.radius)) ** 2))
-        window /= window.sum()
-        around = _square(centre, self.reach)
+    def _fitting_piece(self, centre: Pixel, label: int) -> tuple[Pixel, int]:
+        """The source and radius of the largest piece that fits well.
+
+        A curve, or a corner of two surfaces, is nowhere else in the picture in one large piece.
+        """
+        # Beside small pieces, it would be a waste to try the largest.
+        touching = self._labels_in(_square(centre, self.radius // 2)) - {label}
+        smallest = min((self.radii[other] for other in touching), default=self.radius)
+        first = max(self.sizes.index(smallest) - 1, 0)
+        for level, radius in list(enumerate(self.sizes))[first:]:
+            source = self._best_source(centre, label, radius)
+            is_last = radius == self.sizes[-1]
+            if is_last or self._color_error(centre, source, radius) < _POOR_FIT * 1.5**level:
+                break
+        return source, radius
+
+    def _best_source(self, centre: Pixel, label: int, radius: int) -> Pixel:
+        around, window = _square(centre, self.reach), self.windows[radius]
         row, column = centre[0] - self.reach, centre[1] - self.reach
         height, width = self.luck.shape
         wanted, trust = self.features[around], self.trust[around]
 
-        def misfit(
-            correlator: Correlator, part: Array, weights: Array, contrast_cost: float
-        ) -> Array:
-            weighted = part * weights[..., None]
-            sums = correlator([weights, *np.moveaxis(-2 * weighted, -1, 0)])[:height, :width]
-            return np.maximum(sums + np.vdot(weighted, part) / contrast_cost, 0)
-
-        costs = misfit(self.pattern, wanted[..., :2], trust * window, _CONTRAST_COST)
+        costs = self.pattern(wanted[..., :2], trust * window)
         costs *= self.rhythm[height - row : 2 * height - row, width - column : 2 * width - column]
-        neighbours = set(np.unique(self.labels[around]).tolist()) - {-1, label}
-        for down, across in {self.shifts[neighbour] for neighbour in neighbours}:
+        for down, across in {self.shifts[other] for other in self._labels_in(around) - {label}}:
             if 0 <= row + down < height and 0 <= column + across < width:
                 costs[row + down, column + across] *= _SAME_SHIFT
         weights = np.maximum(trust, self.certainty[around]) * window
-        costs += misfit(self.look, wanted[..., 2:], weights, 1)
+        costs += self.look(wanted[..., 2:], _LOOK_WEIGHT * weights)
         copied = fields.grown((self.outwards <= radius) & self.hole[around], FEATHER)
         flaws = np.maximum(self.flaws([copied])[:height, :width], 0)
         costs += (self.handicap + flaws * float(4 / copied.sum())) * weights.sum() + 1e-4
         costs *= self.remoteness(row, column) * self.luck
         costs[flaws > _BARRED / 2] = np.inf
-        row, column = map(int, np.unravel_index(np.argmin(costs), costs.shape))
-        # The same spot stamped twice is what gives cloning away.
-        near = self.radius // 2
-        self.luck[max(row - near, 0) : row + near, max(column - near, 0) : column + near] *= 1.08
-        source = row + self.reach, column + self.reach
-        gaps = fields.blur_within(
-            (self.source[_square(source, self.reach)] - wanted)[..., 2:5], trust, 4.0
-        )
-        return source, float(np.average(dot(gaps, gaps), weights=trust * window + 1e-12))
+        row, column = divmod(int(costs.argmin()), width)
+        return row + self.reach, column + self.reach
 
+    def _color_error(self, centre: Pixel, source: Pixel, radius: int) -> float:
+        """The mean square, against the pixels that are there already and without their grain."""
+        around = _square(centre, self.reach)
+        new, old = self.source[_square(source, self.reach)], self.features[around]
+        trust, window = self.trust[around][::2, ::2], self.windows[radius][::2, ::2]
+        gaps = fields.blur_within(new[::2, ::2, 2:5] - old[::2, ::2, 2:5], trust, 2.0)
+        return float(np.vdot(dot(gaps, gaps), trust * window) / (np.vdot(trust, window) + 1e-12))
 
-def _within_best_seam(clash: Array) -> Array:
-    """The inside of the loop round a square's centre along which old and new clash least."""
-    radius = len(clash) // 2
-    radii = np.linspace(radius, 0.55 * radius, 6)
-    turns = np.linspace(-np.pi, np.pi, _SPOKES)[:, None]
-    rows, columns = (np.rint(radius + radii * f(turns)).astype(int) for f in (np.sin, np.cos))
-    totals = fields.blur(clash, 1.0)[rows, columns] + 1e-3 * np.arange(len(radii))
-    jumps = np.abs(np.arange(len(radii)) - np.arange(len(radii))[:, None])
-    jumps = np.where(jumps > 2, np.inf, 0.01 * jumps)
-    for spoke in range(1, _SPOKES):
-        totals[spoke] += (totals[spoke - 1] + jumps).min(axis=1)
-    path = [totals[-1].argmin()]
-    for total in totals[-2::-1]:
-        path.append((total + jumps[path[-1]]).argmin())
-    down, across = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-    return np.hypot(down, across) <= np.interp(
-        np.arctan2(down, across), turns[:, 0], radii[path[::-1]]
-    )
+    def _labels_in(self, at: tuple[slice, slice]) -> set[int]:
+        return set(np.flatnonzero(np.bincount(self.labels[at].ravel() + 1)[1:]).tolist())
 
 
 def _square(centre: Pixel, radius: int) -> tuple[slice, slice]:

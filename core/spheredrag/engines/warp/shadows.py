@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry.anchors import KnownAnchor
 from ...geometry.charts import Chart
-from ...geometry.flow import smoothstep
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array
 from ...image import fields, resample
 from ...image.canvas import Canvas
@@ -15,6 +15,7 @@ from ...image.sheet import Sheet
 
 _SIDE = 288
 _FAINTEST = 0.04
+_MOST_GREEN = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,17 @@ def find_shadow(canvas: Canvas, coverage: Sheet, anchor: KnownAnchor) -> Shadow 
     radiance = canvas.render(chart)
     logs = np.log(radiance + 0.005 * np.median(radiance) + 1e-9)
     depth = _depth(_surface(logs, surround) - logs, body, remoteness, size)
-    return None if depth is None else Shadow(chart, depth[..., :3].copy(), depth[..., 3:].copy())
+    if depth is None:
+        return None
+    return Shadow(chart, depth[..., :3].copy(), _without_foreign_hues(depth[..., 3:]))
+
+
+def _without_foreign_hues(depth: Array) -> Array:
+    """Shade is warmer or cooler than its surface. Much green is from a plant that stands in it."""
+    red, green, blue = np.moveaxis(depth, -1, 0)
+    limit = _MOST_GREEN * np.abs(depth.mean(axis=2))
+    green = green.clip(np.minimum(red, blue) - limit, np.maximum(red, blue) + limit)
+    return np.dstack([red, green, blue])
 
 
 def _depth(darkness: Array, body: Array, remoteness: Array, size: float) -> Array | None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...data.edit import Edit
 from ...geometry.charts import Cap, Chart
-from ...geometry.flow import Flow, arcs, smoothstep
+from ...geometry.deformation import Deformation, arcs
+from ...geometry.easing import smoothstep
 from ...geometry.sphere import Array, Direction, angle_between, dot, unit
 from ...geometry.views import Equirect
 from ...image import fields, resample
@@ -49,14 +50,14 @@ def stretch(
     ends = _reachable(paths, depth(paths), pins, max(canvas.grid.pixel_angle, reach / 100))
     held = np.reshape(pins, (-1, 3))
     bounded = on_ground or room.depths is not None
-    flow = Flow(
+    deformation = Deformation(
         np.vstack([handles, held]), np.vstack([ends, held]), reach, depth if bounded else None
     )
-    spacing = float(np.clip(flow.room().min() / 16, reach / 200, reach / 50))
+    spacing = float(np.clip(deformation.room().min() / 16, reach / 200, reach / 50))
 
     def shader(strip: Equirect, before: Array) -> tuple[Array, Array | None]:
         shift = smoothly(
-            lambda at: flow.backward(at) - at,
+            lambda at: deformation.backward(at) - at,
             strip.crop(0, 0, strip.width + 1, strip.height + 1),
             spacing,
         )
@@ -81,7 +82,7 @@ def stretch(
         after[moves], guessed[moves] = values, smoothstep(strain, 0.3, 1.0)
         return after, guessed
 
-    return paint(canvas, cap, shader), flow.forward(handles)
+    return paint(canvas, cap, shader), deformation.forward(handles)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,12 @@ class _Haze:
             or scenery.looks_like_sky(radiance[about]).mean() > 0.9
         ):
             return None
-        return cls(chart, floor, fields.blur(fields.spread(logs, clear), 1.0))
+        sky = fields.blur(fields.spread(logs, clear), 1.0)
+        # Where a dawn's glow lies on the skyline, levelling the rest would give it a hard edge.
+        above = about & (directions[..., 2] > handles[:, 2].min() + 2 * chart.pixel_angle)
+        if above.any() and np.quantile((logs - sky)[above].min(axis=1), 0.75) > 0.2:
+            return None
+        return cls(chart, floor, sky)
 
     def kept_level(self, values: Array, sources: Array, directions: Array) -> Array:
         old, new = (

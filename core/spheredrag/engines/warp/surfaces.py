@@ -13,7 +13,9 @@ from ...geometry.sphere import UP, Array, Direction, facing, from_angles, to_ang
 from ...image.canvas import Canvas
 from ...image.sheet import Sheet
 
-_SMALL_PIXELS = 170**2
+_SMALL_PIXELS = 144**2, 170**2
+"""The size of the picture that is searched. Within these bounds, it follows the hole's."""
+_COARSENESS = 4
 _OVERSAMPLING = 1.5
 """A fill is resampled twice, and a finer grid in between keeps its grain."""
 _MOST_PIXELS = 8_000_000
@@ -40,7 +42,8 @@ class Surface:
         margin = max(min(0.9 * np.sqrt(extent.prod()), 0.4 * extent.max() + 0.3), 24 * pixel)
         size = extent + 2 * margin
         fine_focal = min(density, np.sqrt(_MOST_PIXELS / (extent + pixel).prod()))
-        focal = min(fine_focal, np.sqrt(_SMALL_PIXELS / size.prod()))
+        coarse_focal = np.clip(fine_focal / _COARSENESS, *np.sqrt(_SMALL_PIXELS / size.prod()))
+        focal = min(fine_focal, coarse_focal)
         left, top = (low - margin) * focal
         width, height = np.ceil(size * focal).astype(int).tolist()
         chart = replace(unit_chart, width=width, height=height, focal=focal, axis=(-left, -top))
@@ -49,10 +52,10 @@ class Surface:
     def remoteness(self, row: int, column: int) -> Array:
         """A factor on the cost of each source for a pixel. Those seen from afar are blurred."""
         rows, columns = (np.arange(side, dtype=np.float32) for side in self.chart.shape)
-        row_cost = 4 if self.is_distant else 1
-        squared = (row_cost * (rows[:, None] - row)) ** 2 + (columns - column) ** 2
+        row_cost, cost = 16 if self.is_distant else 1, 2 / max(self.chart.shape) ** 2
+        afar = (1 + cost * row_cost * (rows[:, None] - row) ** 2) + cost * (columns - column) ** 2
         loss = self._sharpness[row, column] - self._sharpness
-        return 1 + 2 * squared / max(self.chart.shape) ** 2 + np.maximum(1.2 * loss, -0.35 * loss)
+        return afar + np.maximum(1.2 * loss, -0.35 * loss)
 
     @cached_property
     def _sharpness(self) -> Array:

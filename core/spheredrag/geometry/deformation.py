@@ -9,17 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from .easing import smoothstep
 from .sphere import UP, Array, angle_between, arc, dot, unit
 
 _STEP = 0.12
 """The longest step, as a part of the distance over which the velocity changes."""
 _MAX_STEPS = 400
-
-
-def smoothstep(values: Array, low: float = 0.0, high: float = 1.0) -> Array:
-    """0 at `low` and 1 at `high`, level at both. `low` may be the greater."""
-    t = np.clip((values - float(low)) / float(high - low), 0, 1)
-    return t * t * (3 - 2 * t)
 
 
 def arcs(starts: Array, ends: Array, steps: int) -> Array:
@@ -29,7 +24,7 @@ def arcs(starts: Array, ends: Array, steps: int) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Flow:
+class Deformation:
     handles: Array
     targets: Array
     """A target that equals its handle is a pin."""

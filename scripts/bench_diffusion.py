@@ -22,11 +22,11 @@ from typing import Any
 import numpy as np
 import torch
 from baseline_diffusion import Baseline
-from benching import SAMPLES, enlarged
+from benching import SAMPLES, disc, enlarged
 from random_sd15 import write_random_model
 
 from spheredrag import devices
-from spheredrag.data.area import Area, Stroke
+from spheredrag.data.area import Area
 from spheredrag.data.edit import Drag, Edit
 from spheredrag.data.settings import PRESETS
 from spheredrag.engines.diffusion import cache, engine
@@ -107,7 +107,7 @@ def preset_job(name: str, model: Path, runtime: Runtime, clock: StageClock) -> C
     """A 10° object in an 8K panorama, with its selection given."""
     canvas, handle = panorama(8192), at(-150, -32)
     target = at(-60, -32) if name == "fast, long drag" else at(-135, -32)
-    selection = Area(strokes=(Stroke((handle,), 5.0),))
+    selection = Area(disc(canvas.panorama, handle, 5).bitmap())
     edit = Edit((Drag(handle, target),), selection=selection, anchor="flat", engine="diffusion")
     if name == "paper":
         edit = replace(

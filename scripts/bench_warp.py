@@ -18,11 +18,11 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from benching import PLAIN_COPY, SAMPLES, enlarged, python, save, seconds
+from benching import PLAIN_COPY, SAMPLES, disc, enlarged, python, save, seconds
 from gallery import direction
 
 from spheredrag import pipeline
-from spheredrag.data.area import Area, Stroke
+from spheredrag.data.area import Area
 from spheredrag.data.edit import Drag, Edit
 from spheredrag.engines.warp.fill import fill
 from spheredrag.engines.warp.subjects import understand
@@ -32,9 +32,7 @@ from spheredrag.geometry.sphere import Array, Direction, angle_between, as_direc
 from spheredrag.image import fields
 from spheredrag.image.canvas import Canvas
 from spheredrag.image.panorama import Panorama
-from spheredrag.image.sheet import Sheet
 from spheredrag.image.tone import Tone, luminance
-from spheredrag.selection import drawn
 
 BOLLARD = Drag(direction("292", "322"), direction("340", "385"))
 SUN = Edit((Drag(direction("614", "246"), direction("560", "200")),), engine="warp")
@@ -45,10 +43,6 @@ STRETCH = Edit(
 
 def sunset(width: int) -> Panorama:
     return Panorama.of(enlarged(SAMPLES / "sunset.exr", width))
-
-
-def disc(panorama: Panorama, centre: Direction, radius_deg: float) -> Sheet:
-    return drawn.on_grid(Area(strokes=(Stroke((centre,), radius_deg),)), panorama.grid)
 
 
 def object_edit(panorama: Panorama, diameter_deg: float) -> Edit:

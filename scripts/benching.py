@@ -11,9 +11,13 @@ import cv2
 import numpy as np
 import OpenImageIO as oiio
 
+from spheredrag.data.area import Area, Stroke
 from spheredrag.files.reading import read_panorama
-from spheredrag.geometry.sphere import Array
+from spheredrag.geometry.sphere import Array, Direction
 from spheredrag.image.canvas import Canvas
+from spheredrag.image.panorama import Panorama
+from spheredrag.image.sheet import Sheet
+from spheredrag.selection import drawn
 
 SAMPLES = Path(__file__).parents[1] / "core/spheredrag/samples"
 PLAIN_COPY = "import sys, OpenImageIO as oiio; assert oiio.ImageBuf(sys.argv[1]).write(sys.argv[2])"
@@ -27,6 +31,10 @@ def enlarged(path: Path, width: int) -> Array:
     for row in pixels if width > canvas.grid.width else ():
         row *= 1 + 0.01 * rng.standard_normal(row.shape, np.float32)
     return pixels
+
+
+def disc(panorama: Panorama, centre: Direction, radius_deg: float) -> Sheet:
+    return drawn.on_grid(Area(strokes=(Stroke((centre,), radius_deg),)), panorama.grid)
 
 
 def save(pixels: Array, path: Path, kind: str) -> None:

@@ -74,6 +74,21 @@ def test_patch_changes_its_own_pixels_and_no_others(longitude, latitude):
     assert seen[nearness > 1e-5].all() and not seen[nearness < -1e-5].any()
 
 
+rectangles = st.builds(
+    GRID.crop, st.integers(-3, 3), st.integers(0, 3), st.integers(1, 5), st.integers(1, 5)
+)
+
+
+@given(rectangles, rectangles, st.sampled_from([np.float16, np.float32]))
+def test_any_rectangle_shows_a_patch_down_to_one_row_or_column(box, read, dtype):
+    rng = np.random.default_rng(0)
+    patch = Patch(box, rng.random((*box.shape, 3)).astype(dtype), rng.random(box.shape) < 0.7)
+    painted = canvas_of(np.full((256, 512, 3), 2)).painted(patch)
+    seen = painted.read(read)
+    compose(painted)
+    np.testing.assert_array_equal(seen, Canvas(painted.panorama).read(read))
+
+
 def test_tone_mapping_is_invertible_and_follows_the_exposure():
     radiance = np.geomspace(1e-3, 1e2, 300, dtype=np.float32).reshape(10, 10, 3)
     tone = Tone.fitted(radiance, is_hdr=True)

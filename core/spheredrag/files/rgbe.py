@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry.sphere import Array
+from ..image.fields import channel_max
 from .formats import HDR
 from .metadata import radiance_header
 from .parts import Part, write_parts
@@ -23,7 +24,7 @@ def round_to_rgbe(pixels: Array) -> None:
         band = pixels[top : top + _ROWS]
         band[band == np.inf] = np.finfo(np.float16).max
         np.fmin(np.fmax(band, 0, out=band), _LARGEST, out=band)
-        brightest = np.maximum(np.maximum(band[..., 0], band[..., 1]), band[..., 2])
+        brightest = channel_max(band)
         step = np.ldexp(np.float32(1), np.maximum(np.frexp(brightest)[1] - 8, -120))[..., None]
         np.multiply(np.rint(band / step), step, out=band)
 

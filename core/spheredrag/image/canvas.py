@@ -6,6 +6,7 @@ picture before the edit stays at hand.
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ..geometry.sphere import Array
@@ -61,9 +62,8 @@ class Canvas:
         radiance = self._read_source(box)
         for patch in self.patches:
             for here, there in overlaps(box, patch.box):
-                np.copyto(
-                    radiance[here], patch.radiance[there], where=patch.changed[there][..., None]
-                )
+                painted = patch.radiance[there].astype(np.float32, copy=False)
+                cv2.copyTo(painted, patch.changed[there].view(np.uint8), radiance[here])
         return radiance
 
     def _read_source(self, box: Equirect) -> Array:

@@ -1,5 +1,7 @@
 """Operations on flat float32 pictures and masks that OpenCV lacks."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,15 @@ def resized(image: Array, shape: tuple[int, ...]) -> Array:
     """Averaged when it shrinks and linear when it grows."""
     method = cv2.INTER_AREA if shape[0] < image.shape[0] else cv2.INTER_LINEAR
     return cv2.resize(image.astype(np.float32, copy=False), shape[1::-1], interpolation=method)
+
+
+def channel_max(image: Array) -> Array:
+    """numpy's own reductions take twenty times as long over so short an axis."""
+    return reduce(np.maximum, np.moveaxis(image, -1, 0))
+
+
+def channel_sum(image: Array) -> Array:
+    return reduce(np.add, np.moveaxis(image, -1, 0))
 
 
 def per_pixel(weights: Array, image: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry.sphere import Array, facing
 from ..geometry.views import View, pixel_grid
+from ..image.fields import channel_max, channel_sum
 from ..image.resample import interpolate
 
 Seed = tuple[Array, Array]
@@ -33,18 +34,19 @@ class Flow:
 
     def distortion(self) -> Array:
         """How fast the offsets change. Near 1 it tears or smears, which explains any picture."""
-        return np.sqrt(sum((slope**2).sum(-1) for slope in np.gradient(self.offsets, axis=(0, 1))))
+        down, across = np.gradient(self.offsets, axis=(0, 1))
+        return np.sqrt(channel_sum(down**2) + channel_sum(across**2))
 
 
 def candidate_flows(view: View, before: Array, after: Array, seeds: list[Seed]) -> Iterator[Flow]:
     """Standing still comes first."""
     still = Flow(np.zeros((*view.shape, 2), np.float32))
     yield still
-    changed = cv2.dilate(np.abs(after - before).max(-1), np.ones((5, 5), np.uint8)) > 0.03
+    changed = cv2.dilate(channel_max(np.abs(after - before)), np.ones((5, 5), np.uint8)) > 0.03
     if not seeds or not changed.any():
         return
     yield _refined(still, before, after)
-    textured = np.abs(cv2.Laplacian(cv2.GaussianBlur(after, (0, 0), 1), -1)).max(-1) > 0.002
+    textured = channel_max(np.abs(cv2.Laplacian(cv2.GaussianBlur(after, (0, 0), 1), -1))) > 0.002
     # In the view's own axes, so that the flows do not depend on where the sphere was turned to.
     turn, view = view.rotation, replace(view, rotation=np.eye(3))
     for start, end in seeds:
@@ -53,7 +55,7 @@ def candidate_flows(view: View, before: Array, after: Array, seeds: list[Seed]) 
         # First the matches nearest the handle, which are surely on its object, and then all.
         for share in (1 / 3, 1):
             dense = _refined(rigid, before, after)
-            matched = changed & textured & (np.abs(dense.pull(before) - after).max(-1) < 0.05)
+            matched = changed & textured & (channel_max(np.abs(dense.pull(before) - after)) < 0.05)
             if (fitted := _fit(view, dense, matched, first, last, share)) is not None:
                 rigid = _rigid(view, fitted)
         yield from (rigid, dense)

@@ -10,6 +10,7 @@ from ..geometry.sphere import Array
 from ..geometry.views import View
 from ..image import fields
 from ..image.tone import Tone
+from ..parallel import each
 from .flow import Flow, Seed, candidate_flows
 
 _HIGHLIGHT = 0.97
@@ -55,10 +56,10 @@ def separate(working: Working, seeds: list[Seed]) -> Layers:
     """The weights of the layers and of the invented pixels add up to 1."""
     reproduced = working.reproduced
     drift = working.after - reproduced
-    tinted = ~working.editable & (np.abs(drift).max(-1) < _MOST_DRIFT)
+    tinted = ~working.editable & (fields.channel_max(np.abs(drift)) < _MOST_DRIFT)
     after = working.after - _spread(drift, tinted)
     flows = candidate_flows(working.view, reproduced, after, seeds)
-    fits = [_Fit(flow, working, after) for flow in flows]
+    fits = each(lambda flow: _Fit(flow, working, after), list(flows))
     best = np.argmin([fit.cost for fit in fits], axis=0)
     best[~working.editable] = 0
     layers, shown = [], np.zeros_like(after)
@@ -110,12 +111,12 @@ def _ceiling(tone: Tone) -> float:
 
 
 def _error(residual: Array) -> Array:
-    return np.sqrt(cv2.GaussianBlur((residual**2).max(-1), (5, 5), 1))
+    return np.sqrt(cv2.GaussianBlur(fields.channel_max(residual**2), (5, 5), 1))
 
 
 def _contrast(image: Array) -> Array:
     variance = cv2.blur(image**2, (5, 5)) - cv2.blur(image, (5, 5)) ** 2
-    return np.sqrt(np.maximum(variance.max(-1), 0))
+    return np.sqrt(np.maximum(fields.channel_max(variance), 0))
 
 
 def _snapped(weight: Array) -> Array:

@@ -10,10 +10,12 @@ from ..geometry.sphere import Array, enclosing_cap
 from ..geometry.views import Equirect
 from ..image import resample
 from ..image.canvas import Canvas, Patch
+from ..image.fields import channel_max
+from ..parallel import each
 from .flow import Seed
 from .grain import donor_offsets, grain
 from .layers import Layers, Working, separate
-from .lights import LightLedger
+from .lights import Entry, LightLedger
 
 FEATHER_PIXELS = 4
 
@@ -22,7 +24,7 @@ def lift(canvas: Canvas, working: Working, seeds: list[Seed]) -> list[Patch]:
     """The patches that make `canvas` show `working.after`."""
     view = working.view
     layers = separate(working, seeds)
-    differs = (layers.still.weight < 1) | (layers.still.gain != 1).any(-1)
+    differs = (layers.still.weight < 1) | channel_max(layers.still.gain != 1)
     reached = cv2.dilate(differs.astype(np.uint8), np.ones((3, 3), np.uint8))
     opacity = _feathered(working) * reached
     if not opacity.any():
@@ -32,9 +34,8 @@ def lift(canvas: Canvas, working: Working, seeds: list[Seed]) -> list[Patch]:
     donors = donor_offsets(working.before, working.after, layers.invented_weight * opacity > 0)
     patch = Patch(box, canvas.read(box), np.zeros(box.shape, bool))
     painter = _Painter(canvas, working, layers, opacity, donors, LightLedger(working), patch)
-    for strip in resample.strips(box):
-        painter.paint(strip)
-    painter.lights.settle(patch.radiance)
+    entries = [entry for own in each(painter.paint, resample.strips(box)) for entry in own]
+    painter.lights.settle(entries, patch.radiance)
     return [patch]
 
 
@@ -56,13 +57,14 @@ class _Painter:
     lights: LightLedger
     patch: Patch
 
-    def paint(self, strip: Equirect) -> None:
+    def paint(self, strip: Equirect) -> list[Entry]:
+        """Writes only the strip's own rows, so strips can be painted at once."""
         view, layers = self.working.view, self.layers
         x, y = view.pixels(strip.all_directions())
         opacity = resample.at_pixels(self.opacity, view, x, y, smooth=True)
         rows, columns = np.nonzero(opacity)
         if not rows.size:
-            return
+            return []
         x, y, opacity = x[rows, columns], y[rows, columns], opacity[rows, columns]
         solid_angle = strip.solid_angles()[rows, 0]
         rows = rows + strip.top - self.patch.box.top
@@ -73,7 +75,7 @@ class _Painter:
         source = self.patch.radiance[rows, columns]
         kept = opacity * smoothly(layers.still.weight)
         result = source * (1 - opacity[:, None] + kept[:, None] * smoothly(layers.still.gain))
-        self.lights.leave(x, y, source, opacity - kept, solid_angle)
+        entries = [self.lights.entry(x, y, source, opacity - kept, solid_angle)]
         for layer in layers.moved:
             weight = opacity * smoothly(layer.weight)
             if (chosen := np.flatnonzero(weight)).size:
@@ -83,15 +85,15 @@ class _Painter:
                 )
                 result[chosen] += weight[chosen, None] * radiance
                 places = rows[chosen], columns[chosen]
-                self.lights.arrive(
-                    from_x, from_y, radiance, weight[chosen], solid_angle[chosen], places
-                )
+                shares = weight[chosen], solid_angle[chosen]
+                entries.append(self.lights.entry(from_x, from_y, radiance, *shares, places))
         weight = opacity * smoothly(layers.invented_weight)
         if (chosen := np.flatnonzero(weight)).size:
             invented = self._invented(x[chosen], y[chosen], smoothly(self.donors, chosen))
             result[chosen] += weight[chosen, None] * invented
-        self.patch.changed[rows, columns] = (np.abs(result - source) > 1e-5 * source).any(-1)
+        self.patch.changed[rows, columns] = channel_max(np.abs(result - source) > 1e-5 * source)
         self.patch.radiance[rows, columns] = result
+        return entries
 
     def _invented(self, x: Array, y: Array, donor_offsets: Array) -> Array:
         view = self.working.view

@@ -40,12 +40,12 @@ def _coverage(picture: Array, coarse: Array, band: float) -> Array:
     )
     inside, outside = (depth > band) | spine, ~fields.grown(coarse, band)
     front, back = fields.spread(picture, inside), fields.spread(picture, outside)
-    contrast = ((front - back) ** 2).sum(axis=2)
-    by_color = ((picture - back) * (front - back)).sum(axis=2) / (contrast + 1e-12)
+    contrast = fields.channel_sum((front - back) ** 2)
+    by_color = fields.channel_sum((picture - back) * (front - back)) / (contrast + 1e-12)
     # Against a busy background one pixel's colour says little, and the coarse outline says more.
-    mottle = ((picture - fields.blur_within(picture, outside, band + 1)) ** 2).sum(axis=2)
+    mottle = fields.channel_sum((picture - fields.blur_within(picture, outside, band + 1)) ** 2)
     noise = fields.spread(fields.blur_within(mottle, outside, band + 1), outside)
-    trust = contrast / (contrast + 6 * noise + 1e-3 * (back**2).sum(axis=2) + 1e-12)
+    trust = contrast / (contrast + 6 * noise + 1e-3 * fields.channel_sum(back**2) + 1e-12)
     coverage = fields.mix(
         (2 * fields.blur(coarse, 1.1) - 0.5).clip(0, 1), by_color.clip(0, 1), trust
     )

@@ -90,7 +90,7 @@ def fill(
 
 
 def _lamps(medium: Array, missing: Array) -> Array:
-    grey = cv2.max(cv2.max(medium[..., 0], medium[..., 1]), medium[..., 2])
+    grey = fields.channel_max(medium)
     scale = len(grey) // len(missing)
     peaks = cv2.dilate(grey, np.ones((scale, scale), np.uint8), anchor=(0, 0))[::scale, ::scale]
     rim = fields.grown(missing, 4) & ~missing

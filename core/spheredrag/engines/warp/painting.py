@@ -29,8 +29,7 @@ def paint(canvas: Canvas, cap: Cap, shader: Shader) -> Canvas:
         before = canvas.read(strip)
         after, guessed = shader(strip, before)
         after = np.maximum(after, 0, dtype=np.float32)
-        differs = after != before
-        changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
+        changed = fields.channel_max(after != before)
         if guessed is not None:
             changed |= guessed > 0
         if not changed.any():

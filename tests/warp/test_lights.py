@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -277,3 +279,21 @@ def test_a_sky_without_any_blue_takes_the_glow_too():
     red = np.float32([3, 1, 0])
     after, _ = warped((SKY + hazy_sun(at(0, 30))) * red, (at(0, 30), at(180, 30)))
     assert stops(after, SKY * red)[degrees_from(at(170, 28)) < 3].min() > 0.5
+
+
+def test_a_sun_can_be_moved_again_and_again_over_a_hazy_horizon():
+    hazy = SKY * (1 + 3 * np.exp(-np.abs(RAYS[..., 2:]) / 0.25))
+    path = [at(0, 20), at(40, 35), at(55, 30), at(30, 45), at(-20, 30)]
+    picture = hazy * (1 + 15 * np.exp(-degrees_from(path[0]) / 9))[..., None] + sun(path[0])
+    at_once, _ = warped(picture, (path[0], path[-1]))
+    for start, end in pairwise(path):
+        picture, _ = warped(picture, (start, end))
+    open_sky = (RAYS[..., 2] > 0.05) & (degrees_from(path[-1]) > 3)
+    assert np.abs(stops(picture, at_once))[open_sky].max() < 0.3
+
+
+def test_a_light_beside_the_new_sun_is_not_brightened_with_the_sky():
+    beacon = degrees_from(at(188, 30)) < 0.6
+    scene = np.where(beacon[..., None], np.float32(2000), SKY)
+    after, _ = warped(scene + hazy_sun(at(0, 30)), (at(0, 30), at(180, 30)))
+    assert after[beacon] == pytest.approx(2000, rel=0.02)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.polynomial import polynomial
 
 from ...geometry.charts import Cap, circles
 from ...geometry.easing import smoothstep
@@ -152,6 +153,10 @@ def fit_glow(canvas: Canvas, rings: Rings, is_sun: bool, has_sky: bool) -> Glow:
         np.float32
     )
     backdrop = _ring_means(np.exp(terms[few] @ slopes), trust) * np.exp(profile - lift)
+    if is_sun:
+        # The means have a cusp where the rings reach the horizon, and it would travel as a rim.
+        trend = polynomial.polyfit(radii[: last + 1], np.log(backdrop[: last + 1]), 2)
+        backdrop = np.exp(polynomial.polyval(np.minimum(radii, radii[last]), trend).T)
 
     inner = smoothstep(outwards, 0.5, 0.15)
     table = lift[:, None] + rays + broad * (inner if is_sun else smoothstep(outwards, 1, 0.5))

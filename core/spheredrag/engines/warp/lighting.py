@@ -8,9 +8,9 @@ import numpy as np
 from ...data.area import Area
 from ...data.edit import LightChange
 from ...geometry.anchors import Motion
-from ...geometry.charts import Cap, circles
+from ...geometry.charts import Cap
 from ...geometry.easing import smoothstep
-from ...geometry.sphere import Array, unit
+from ...geometry.sphere import Array
 from ...geometry.views import Equirect
 from ...image import fields, resample
 from ...image.canvas import Canvas
@@ -19,6 +19,7 @@ from ...image.tone import luminance
 from .burnout import Burnout
 from .lights import Heart, Light
 from .painting import Room, paint, smoothly
+from .surroundings import Ceiling, Sky
 from .unlighting import KNOTS
 
 _SUBSAMPLES = 1_000_000
@@ -36,33 +37,30 @@ def place(
     reach = Cap.holding(motion.forward(np.concatenate([cap.rim() for cap in caps])))
     room = Room.of(mask, reach, canvas.grid.pixel_angle)
     width = room.fade_width(target)
-    rings = np.median(canvas.sample(circles(target, [0.1, 0.2], 32), 0.02), axis=1)
-    backdrop = rings[luminance(rings).argmax()]
-    floor = 0.01 * backdrop.max() + 1e-9
-    has_ground = glow.is_sun and target[2] > 0 and _has_ground(canvas, target)
-
-    def share_of_glow(radiance: Array) -> Array:
-        relative = (radiance + floor) / (backdrop + floor)
-        return (_open_sky if glow.is_sun else _paleness)(relative)[..., None]
+    sky = Sky.at(canvas, target, reach) if glow.is_sun else None
+    around = sky or Ceiling.at(canvas, target)
 
     def halo_in(directions: Array) -> Array:
         sources = motion.backward(directions)
         halo = glow.added(sources) * light.halo_scale
         if light.wash:
             halo += light.wash.added(sources)
-        halo *= room.fade(directions, width)[..., None]
-        return halo * smoothstep(directions[..., 2:], -0.06, 0.01) if has_ground else halo
+        return halo * gain * room.fade(directions, width)[..., None] * around.spread(directions)
 
     def add_halo(strip: Equirect, before: Array) -> tuple[Array, None]:
         halo = smoothly(halo_in, strip, glow.reach / KNOTS)
-        return before + halo * gain * share_of_glow(before), None
+        return before + halo * around.response(before), None
 
     sized, extent = _grown_by(heart.extent, motion, change.size, canvas.grid)
     if isinstance(heart, Heart):
-        layer = _heart_layer(heart, glow.is_sun, motion, change.size, canvas)
+        moved = _moved_heart(
+            heart, sized, extent, float(motion.growth(heart.extent.centre)), canvas
+        )
+        layer = _heart_layer(heart, glow.is_sun, moved)
     else:
+        assert sky, "Only a sun burns out."
         own_room = Room.of(mask, extent, canvas.grid.pixel_angle)
-        layer = _burnout_layer(heart, sized, own_room, share_of_glow)
+        layer = _burnout_layer(heart, sized, own_room, sky)
     opacity = min(change.strength, 1) if glow.is_sun else 1
 
     def add_heart(strip: Equirect, before: Array) -> tuple[Array, None]:
@@ -76,9 +74,7 @@ def place(
     return paint(canvas, both, lambda strip, before: add_heart(strip, add_halo(strip, before)[0]))
 
 
-def _heart_layer(heart: Heart, is_sun: bool, motion: Motion, size: float, canvas: Canvas) -> _Layer:
-    moved = _moved_heart(heart, motion, size, canvas)
-
+def _heart_layer(heart: Heart, is_sun: bool, moved: Sheet) -> _Layer:
     def layer(strip: Equirect, before: Array) -> Array:
         values = moved.read(strip)
         if not is_sun:
@@ -89,9 +85,7 @@ def _heart_layer(heart: Heart, is_sun: bool, motion: Motion, size: float, canvas
     return layer
 
 
-def _burnout_layer(
-    burnout: Burnout, motion: Motion, room: Room, share_of_glow: Callable[[Array], Array]
-) -> _Layer:
+def _burnout_layer(burnout: Burnout, motion: Motion, room: Room, sky: Sky) -> _Layer:
     """It is as wide as a glow, so it too fades inside the mask and stays behind the skyline."""
     width = room.fade_width(motion.forward(burnout.disc.centre))
 
@@ -99,19 +93,7 @@ def _burnout_layer(
         return burnout.layer(motion.backward(directions)) * room.fade(directions, width)[..., None]
 
     spacing = min(room.chart.pixel_angle, width / 8)
-    return lambda strip, before: smoothly(layer_in, strip, spacing) * share_of_glow(before)
-
-
-def _open_sky(over_sky: Array) -> Array:
-    """Sunlit leaves and walls can be as bright as the sky, but only clouds have as much blue."""
-    red, green, blue = np.moveaxis(over_sky, -1, 0)
-    warmth = np.maximum(np.maximum(red, green) / blue, 1)
-    return smoothstep(blue / np.sqrt(warmth), 0.15, 0.55)
-
-
-def _paleness(over_ceiling: Array) -> Array:
-    """A dark beam reflects less of a lamp's light than the ceiling does."""
-    return np.minimum(2 * luminance(over_ceiling), 1)
+    return lambda strip, before: smoothly(layer_in, strip, spacing) * sky.openness(before)
 
 
 def _reflected_share(added: Array, hiding: Array, backdrop: Array, old_level: float) -> Array:
@@ -121,25 +103,18 @@ def _reflected_share(added: Array, hiding: Array, backdrop: Array, old_level: fl
     return 1 - (fringe * np.maximum(1 - luminance(backdrop) / old_level, 0))[..., None]
 
 
-def _has_ground(canvas: Canvas, target: Array) -> bool:
-    """Whether anything changes at the horizon below a direction."""
-    level = unit([target[0] + 1e-9, target[1], 0.0])
-    ring = np.log(canvas.sample(circles(level, [0.12], 32), 0.02)[0] + 1e-9)
-    return bool(
-        np.abs(np.median(ring[np.r_[-5:6]], axis=0) - np.median(ring[11:22], axis=0)).max() > 0.3
-    )
-
-
 def _grown_by(extent: Cap, motion: Motion, size: float, grid: Equirect) -> tuple[Motion, Cap]:
     centre = extent.centre
     motion = Motion(motion.matrix @ (size * np.eye(3) + (1 - size) * np.outer(centre, centre)))
     return motion, Cap.holding(motion.forward(extent.rim())).grown(grid.pixel_angle)
 
 
-def _moved_heart(heart: Heart, motion: Motion, size: float, canvas: Canvas) -> Sheet:
-    """Each new pixel averages what falls in it, so a sun of one pixel neither rings nor aliases."""
+def _moved_heart(heart: Heart, sized: Motion, cap: Cap, nearing: float, canvas: Canvas) -> Sheet:
+    """Each new pixel averages what falls in it, so a sun of one pixel neither rings nor aliases.
+
+    `nearing` is the part of its growth that comes from perspective, which alone adds energy.
+    """
     sheet, centre = heart.sheet, heart.extent.centre
-    sized, cap = _grown_by(heart.extent, motion, size, canvas.grid)
     box = canvas.grid.around(cap.centre, cap.radius)
     count = int(np.clip(np.sqrt(_SUBSAMPLES / (box.width * box.height)), 1, 8))
     growth = float(sized.growth(centre))
@@ -165,5 +140,5 @@ def _moved_heart(heart: Heart, motion: Motion, size: float, canvas: Canvas) -> S
             )
             for at, values in ((sheet.box, sheet.values), (box, moved))
         )
-        moved[..., :3] *= (wanted * motion.growth(centre) ** 2 + 1e-20) / (found + 1e-20)
+        moved[..., :3] *= (wanted * nearing**2 + 1e-20) / (found + 1e-20)
     return Sheet(box, moved)

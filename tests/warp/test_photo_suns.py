@@ -9,6 +9,7 @@ from spheredrag.geometry.sphere import angle_between, unit
 from spheredrag.image.canvas import Canvas
 from spheredrag.image.panorama import Panorama
 from spheredrag.image.srgb import linear_to_srgb
+from spheredrag.image.tone import Tone
 from support.traced import AREAS, RAYS, area_of, at, degrees_from, warped
 
 BLUE = np.array([0.1, 0.17, 0.35])
@@ -24,6 +25,10 @@ def photo(glare=0.0, ground=GRASS):
 
 def glare(direction, burnt_deg):
     return 0.85 * (burnt_deg / (degrees_from(direction) + 1e-3)) ** 2
+
+
+def is_light(picture, handle):
+    return are_lights(Canvas(Panorama.of(picture)), Edit((Drag(handle, TARGET),)))
 
 
 def white(picture):
@@ -80,4 +85,15 @@ def test_an_oval_sun_leaves_no_ghost():
 @pytest.mark.parametrize("radius_deg", [3, 8, 20])
 def test_a_white_thing_against_the_sky_is_no_sun(place, radius_deg):
     picture = photo(np.clip(radius_deg - degrees_from(place), 0, 1))
-    assert not are_lights(Canvas(Panorama.of(picture)), Edit((Drag(place, TARGET),)))
+    assert not is_light(picture, place)
+
+
+def test_a_sun_under_a_soft_highlight_curve_is_found():
+    haze = 1 + 3 * np.exp(-np.abs(RAYS[..., 2:]) / 0.25)
+    sky = 3 * BLUE * haze * (1 + 12 / (degrees_from(LOW) + 0.1))[..., None]
+    assert is_light(Tone(shoulder=True).display_bytes(np.where(HILLS[..., None], GRASS, sky)), LOW)
+
+
+def test_pale_haze_in_a_gap_of_the_skyline_is_no_sun():
+    gap = at(0, 2.5)
+    assert not is_light(photo(0.68 * np.exp(-degrees_from(gap) / 25)), gap)

@@ -78,6 +78,7 @@ def has_glow(canvas: Canvas, disc: Cap, scenery: Scenery) -> bool:
     directions = circles(disc.centre, disc.radius + step * np.array([0.6, 2, 4]), _SPOKES)
     radiance = canvas.sample(directions, step / 2)
     in_sky = (scenery.looks_like_sky(radiance) & (directions[..., 2] > 0)).all(axis=0)
-    near, middle, far = luminance(radiance)
+    # As if highlights had not been rolled off, which leaves only a percent between the rings.
+    near, middle, far = luminance(radiance) / (1.05 - luminance(radiance))
     dims = in_sky & (near > 1.04 * middle) & (middle > 1.04 * far)
     return bool(dims.sum() > max(0.75 * in_sky.sum(), _SPOKES / 4))

@@ -16,6 +16,7 @@ _VIEWS, _OUTDOOR_PHOTO_VIEWS = np.radians([12, 45]), np.radians([12, 45, 75])
 _NEAR_MISS, _IN_THE_GLOW = np.radians([1.0, 4.5])
 _WHITE = 0.8
 """Where a picture of limited range clips a light."""
+_WHITER_THAN_HAZE = 0.9
 
 
 def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool) -> Sheet | None:
@@ -36,7 +37,7 @@ def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool)
         if not (stands_out or insist):
             return None
         disc = find_disc(chart, picture, summit) if is_outdoor_photo else None
-        if disc and has_glow(canvas, disc, scenery):
+        if disc and peak > _WHITER_THAN_HAZE and has_glow(canvas, disc, scenery):
             return _filling(disc, canvas)
         shining = picture >= min(level, peak)
         core = fields.connected(shining, summit)

@@ -15,7 +15,7 @@ from ...image.canvas import Canvas
 from ...image.tone import luminance
 
 _BRIGHTEST_SKY = 8
-"""Of the sky at the sun. What is brighter shines by itself, and takes no more glow for that."""
+"""Anything brighter shines by itself."""
 _RINGS, _SPOKES = 16, 64
 
 
@@ -46,13 +46,17 @@ class Sky:
     backdrop: Array
     sun: Array
     has_ground: bool
+    brightest: float
+    """Of the sky at the sun. What is brighter takes no more glow for that."""
     levels: Array
     """Polynomials in the distance from the sun, for the log of the open sky's mean response."""
 
     @classmethod
     def at(cls, canvas: Canvas, sun: Array, reach: Cap) -> "Sky":
         has_ground = bool(sun[2] > 0) and _has_ground(canvas, sun)
-        even = cls(_backdrop(canvas, sun), sun, has_ground, np.zeros((1, 3)))
+        # A photo's pale haze has no room left below white.
+        brightest = _BRIGHTEST_SKY if canvas.panorama.is_hdr else 1
+        even = cls(_backdrop(canvas, sun), sun, has_ground, brightest, np.zeros((1, 3)))
         radii = np.linspace(0, reach.radius, _RINGS + 1)[1:]
         directions = circles(sun, radii, _SPOKES)
         radiance, above = canvas.sample(directions, radii[0] / 2), even.spread(directions)
@@ -69,7 +73,7 @@ class Sky:
 
     def response(self, radiance: Array) -> Array:
         relative = _over(radiance, self.backdrop)
-        share = _openness(relative) / np.maximum(luminance(relative) / _BRIGHTEST_SKY, 1)
+        share = _openness(relative) / np.maximum(luminance(relative) / self.brightest, 1)
         return relative * share[..., None]
 
     def openness(self, radiance: Array) -> Array:

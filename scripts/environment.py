@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / ".venv"
 PYTHON = FOLDER / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 15)
 
 
 def prepare() -> Path:
@@ -22,11 +22,16 @@ def prepare() -> Path:
     wanted = hashlib.sha256(recipe).hexdigest()
     if not (stamp.is_file() and stamp.read_text() == wanted):
         print(f"Installing into {FOLDER}. This takes a few minutes, once.", flush=True)
-        if not PYTHON.exists():
-            venv.create(FOLDER, with_pip=True, symlinks=os.name != "nt")
+        if not _has_a_recent_python():
+            venv.create(FOLDER, clear=True, with_pip=True, symlinks=os.name != "nt")
         run(PYTHON, "-m", "pip", "install", "--quiet", "-r", pins, "--editable", ".[dev]")
         stamp.write_text(wanted)
     return PYTHON
+
+
+def _has_a_recent_python() -> bool:
+    check = f"import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})"
+    return PYTHON.exists() and not subprocess.run([PYTHON, "-c", check], check=False).returncode
 
 
 def run(*command: str | Path) -> None:

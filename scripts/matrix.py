@@ -1,6 +1,6 @@
 """Run the slow tests: every Blender version, real installs, and SD 1.5's real architecture.
 
-Any arguments go to pytest. It needs root on Debian, and Python 3.11 and 3.13.
+Any arguments go to pytest. It needs root on Debian, and Python 3.11 and 3.13 for Blender.
 """
 
 import os

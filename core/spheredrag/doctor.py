@@ -10,8 +10,7 @@ from .errors import SphereDragError, cause_of
 from .runtime import Runtime
 
 _LIBRARIES = (
-    "numpy", "opencv-python-headless", "OpenImageIO", "pillow",
-    "torch", "diffusers", "transformers", "peft",
+    "numpy", "opencv-python-headless", "OpenImageIO", "pillow", "diffusers", "transformers", "peft",
 )  # fmt: skip
 _TORCH_REMEDY = "Install the torch build for your card from pytorch.org, or use Repair in Blender."
 
@@ -32,6 +31,7 @@ def findings(runtime: Runtime | None = None) -> list[Finding]:
         Finding("SphereDrag", __version__),
         Finding("Python", f"{platform.python_version()} on {platform.platform(terse=True)}"),
         *map(_library, _LIBRARIES),
+        _torch(),
         _device(runtime.device),
         _diffusion_model(runtime.model_name),
         _selection_model(),
@@ -67,6 +67,15 @@ def _library(name: str) -> Finding:
         return Finding(name, metadata.version(name))
     except metadata.PackageNotFoundError:
         return Finding(name, "missing", f"Install it with `pip install {name}`.")
+
+
+def _torch() -> Finding:
+    """Only torch itself tells which build it is, such as +cpu or +cu130."""
+    try:
+        import torch
+    except ImportError:
+        return _library("torch")
+    return Finding("torch", torch.__version__)
 
 
 def _device(name: str) -> Finding:

@@ -1,7 +1,7 @@
 """Which build of torch suits this computer.
 
 The driver alone does not tell: a new driver also runs old cards, for which new builds have no
-kernels. The compute capabilities below are those of torch 2.13.
+kernels. The compute capabilities below are those of torch 2.13 to 2.16.
 """
 
 import platform

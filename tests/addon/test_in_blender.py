@@ -71,7 +71,7 @@ def test_a_new_user_sets_up_from_an_empty_folder_and_follows_the_guide(equip, tm
     variables = {**equip(tmp_path), "HF_HUB_CACHE": str(tmp_path / "models")}
     variables["TEST_WHEELS"] = os.environ.get("SPHEREDRAG_TEST_WHEELS", "")
     variables["TEST_CLI_PYTHON"] = sys.executable
-    del variables["SPHEREDRAG_MODEL"]
+    variables["TEST_MODEL"] = variables.pop("SPHEREDRAG_MODEL")
     run_windowless(blenders.MAIN_BPY, tmp_path, variables, HERE / "windowless/new_user.py")
 
 

@@ -53,7 +53,7 @@ def test_an_intel_mac_is_told_before_anything_downloads():
 
 
 def test_the_table_is_of_the_pinned_torch():
-    assert "\ntorch==2.13." in environments.REQUIREMENTS.read_text()
+    assert "\ntorch>=2.13.0,<=2.16." in environments.REQUIREMENTS.read_text()
 
 
 def test_the_panel_states_the_models_true_size():

@@ -5,11 +5,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, Self
+
+lazy import torch
+lazy from accelerate import PartialState
+lazy from accelerate.utils import gather_object
 
 from ..runtime import Runtime
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,10 @@ class Team:
     device: str = "auto"
 
     @classmethod
-    def joined(cls) -> "Team":
+    def joined(cls) -> Self:
         # Alone there is no need to wait for torch's import.
         if int(os.environ.get("WORLD_SIZE", "1")) <= 1:
             return cls()
-        import torch
-        from accelerate import PartialState
-
         # One process may have hours more to do than another.
         state = PartialState(cpu=not torch.accelerator.is_available(), timeout=timedelta(days=7))
         atexit.register(state.destroy_process_group)  # Or its threads abort the interpreter's exit.
@@ -36,7 +35,7 @@ class Team:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+    def share[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.size]
 
     def placed(self, runtime: Runtime) -> Runtime:
@@ -46,6 +45,4 @@ class Team:
         """Wait for all processes, and return what all of them brought."""
         if self.size == 1:
             return mine
-        from accelerate.utils import gather_object
-
         return gather_object(mine)

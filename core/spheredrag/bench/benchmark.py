@@ -23,6 +23,7 @@ from .page import render_page
 from .perceptual import Networks
 from .running import Shelf, applies, edit_all, judge_all
 from .summary import paired_change, summarise
+lazy from .pca import feature_pictures
 
 FORMAT_VERSION = 1
 
@@ -81,8 +82,6 @@ def run(
     }
     figure = {}
     if plan.sweeps:
-        from .pca import feature_pictures
-
         figure = feature_pictures(cases[0], runtime, progress)
     shown = [method for method in chosen if method.name not in {m.name for m in methods.SWEPT}]
     pictures = {c.name: {m.name: shelf.path(m, c, ".view.jpg") for m in shown} for c in cases}

@@ -40,7 +40,7 @@ class Arrow:
         check_range("A drag's radius_deg", self.radius_deg, 0.1, 45)
 
     @classmethod
-    def between(cls, drag: Drag, radius_deg: float, grid: Equirect) -> "Arrow":
+    def between(cls, drag: Drag, radius_deg: float, grid: Equirect) -> Arrow:
         (x, u), (y, v) = np.round(grid.pixels([drag.handle, drag.target]), 3).tolist()
         return cls((x, y), (u, v), round(radius_deg, 2))
 

@@ -4,6 +4,9 @@ from functools import cache
 from typing import Any
 
 import torch
+lazy from huggingface_hub import try_to_load_from_cache
+lazy from transformers import Dinov2Model
+lazy from transformers.utils import logging
 
 from ..errors import SphereDragError
 from ..geometry.sphere import Array, unit
@@ -24,10 +27,6 @@ def features(pictures: Array, device: torch.device) -> Array:
 
 @cache
 def network(device: torch.device) -> Any:
-    from huggingface_hub import try_to_load_from_cache
-    from transformers import Dinov2Model
-    from transformers.utils import logging
-
     logging.disable_progress_bar()
     is_here = isinstance(try_to_load_from_cache(MODEL, "model.safetensors"), str)
     try:

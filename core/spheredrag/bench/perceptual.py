@@ -48,7 +48,7 @@ class Networks:
         try:
             with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
                 return build().to(self.device)
-        except (ImportError, RuntimeError):
+        except ImportError, RuntimeError:
             self.missing[name] = "the metrics extra is not installed"
         except OSError:
             self.missing[name] = "its weights could not be downloaded"

@@ -10,6 +10,11 @@ from typer import Argument, Exit, Option
 from ..errors import SphereDragError
 from ..runtime import Runtime
 from .options import Device, Float32, Model
+lazy from ..batch import running
+lazy from ..batch.team import Team
+lazy from ..data import codec
+lazy from ..files.atomic import check_writable, write_json
+lazy from .display import shown_progress
 
 
 def command(
@@ -22,12 +27,6 @@ def command(
     float32: Float32 = False,
 ) -> None:
     """Apply many edits from a manifest. Run it again to resume."""
-    from ..batch import running
-    from ..batch.team import Team
-    from ..data import codec
-    from ..files.atomic import check_writable, write_json
-    from .display import shown_progress
-
     if report:
         check_writable(report)
         if report.resolve() in running.files_of(manifest):

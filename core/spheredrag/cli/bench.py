@@ -2,12 +2,17 @@
 
 from pathlib import Path
 from typing import Annotated, Any
+lazy from tempfile import TemporaryDirectory
 
 from typer import Argument, Option
 
 from ..errors import SphereDragError
 from ..runtime import Runtime
 from .options import Device, Float32, Model, Settings, Texts, parse_settings
+lazy from ..batch.team import Team
+lazy from ..bench import benchmark
+lazy from ..files.atomic import check_writable
+lazy from .display import shown_progress
 
 
 def command(
@@ -37,13 +42,6 @@ def command(
     float32: Float32 = False,
 ) -> None:
     """Compare the engines and baselines on drags with true answers."""
-    from tempfile import TemporaryDirectory
-
-    from ..batch.team import Team
-    from ..bench import benchmark
-    from ..files.atomic import check_writable
-    from .display import shown_progress
-
     if cases and miniature:
         raise SphereDragError("Give either a folder of cases or --miniature.")
     if keep and keep.is_file():

@@ -4,6 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from rich import progress as bars
+lazy from rich.console import Console
+
 from ..progress import Progress, Step
 
 
@@ -13,9 +16,6 @@ def shown_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _log_stage
         return
-
-    from rich import progress as bars
-    from rich.console import Console
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn()
     counts = bars.MofNCompleteColumn(), bars.TimeRemainingColumn()

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..runtime import Runtime
+lazy from ..doctor import findings
 
 
 def command(
@@ -12,7 +13,5 @@ def command(
     device: Annotated[str, Option(help="The device to try.")] = "auto",
 ) -> None:
     """Show the device, versions and models, and what to do about each."""
-    from ..doctor import findings
-
     for finding in findings(Runtime(model, device)):
         print(finding)

@@ -1,16 +1,17 @@
 """`spheredrag edit`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from ..data.choices import Anchor, Engine, Mode, Preset, SubjectKind
 from ..errors import SphereDragError
+from ..stopwatch import loading
 from .options import Device, Float32, Model, Settings, Texts, parse_settings
-
-if TYPE_CHECKING:
-    from ..data.report import Report
+lazy from .. import api
+lazy from ..data.report import Report
+lazy from .display import shown_progress
 
 File = Path | None
 
@@ -71,8 +72,6 @@ def command(
     save_edit: Annotated[File, _file("Write the edit as JSON, to replay.")] = None,
 ) -> None:
     """Drag things across a panorama. X,Y are pixels of INPUT, from its top left."""
-    from ..stopwatch import loading
-
     drags = [_drag(text) for text in drag or ()]
     pins, removals, included, excluded = (
         [_numbers(text, "X,Y") for text in texts or ()] for texts in (pin, remove, include, exclude)
@@ -84,10 +83,9 @@ def command(
         lora=lora, ar=ar, gcta=gcta, ssrt=ssrt, strength=strength, prompt=prompt, seed=seed,
     )  # fmt: skip
     with loading():
-        from .. import api
-        from .display import shown_progress
+        edit = api.edit  # The first use of a lazy import loads it.
     with shown_progress() as progress:
-        edited = api.edit(
+        edited = edit(
             source, output, drags=drags, pins=pins, remove=removals, include=included,
             exclude=excluded, degrees=degrees, mask=mask, select=select, replay=replay,
             layout=layout, overwrite_input=overwrite_input, report=report, preview=preview,
@@ -115,7 +113,7 @@ def _drag(text: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return _numbers(handle, "X,Y"), _numbers(target, "X,Y")
 
 
-def _summarise(report: "Report", output: Path) -> None:
+def _summarise(report: Report, output: Path) -> None:
     preset = f", preset {report.preset}, on {report.device}" if report.preset else ""
     print(f"Engine: {report.engine}{preset}, because {report.reason}.")
     for number, drag in enumerate(report.drags, 1):

@@ -4,6 +4,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+lazy from ..data import codec
+lazy from ..data.settings import DiffusionSettings
+
 Texts = list[str] | None
 
 Model = Annotated[str | None, Option(help="A hub id, a folder or a .safetensors file.")]
@@ -15,9 +18,6 @@ Settings = Annotated[
 
 
 def parse_settings(texts: list[str]) -> dict[str, Any]:
-    from ..data import codec
-    from ..data.settings import DiffusionSettings
-
     pairs = (text.partition("=") for text in texts)
     values = {name: codec.parse(value, f"The value of --set {name}") for name, _, value in pairs}
     codec.decode(DiffusionSettings, values, "--set")

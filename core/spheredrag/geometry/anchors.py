@@ -17,7 +17,7 @@ KnownAnchor = Literal["sky", "standing", "flat", "wall"]
 
 MAX_GROWTH = 6.0
 """How many times nearer or farther a drag can bring a thing."""
-_GRAZING, _EYE_LEVEL, _STEEP = np.sin(np.radians([1.5, 6, 65]))
+_GRAZING, _EYE_LEVEL, _STEEP = np.sin(np.radians([1.5, 6, 65])).tolist()
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,12 @@
 towards -Y. Angles are in radians. Arrays of directions have any shape that ends in 3.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 Direction = tuple[float, float, float]
 
 UP: Direction = (0.0, 0.0, 1.0)
@@ -30,6 +30,7 @@ def as_direction(vector: ArrayLike) -> Direction:
 
 
 def from_angles(longitude: ArrayLike, latitude: ArrayLike) -> Array:
+    longitude, latitude = np.asarray(longitude), np.asarray(latitude)
     ring = np.cos(latitude)
     axes = ring * np.cos(longitude), -ring * np.sin(longitude), np.sin(latitude)
     return np.stack(np.broadcast_arrays(*axes), axis=-1)
@@ -43,7 +44,8 @@ def to_angles(directions: ArrayLike) -> tuple[Array, Array]:
 
 def angle_between(a: ArrayLike, b: ArrayLike) -> Array:
     """The great-circle distance of unit vectors. Unlike arccos, it is exact for small angles."""
-    gap, middle = np.subtract(a, b), np.add(a, b)
+    a, b = np.asarray(a), np.asarray(b)
+    gap, middle = a - b, a + b
     return 2 * np.arctan2(np.sqrt(dot(gap, gap)), np.sqrt(dot(middle, middle)))
 
 

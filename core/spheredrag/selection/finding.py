@@ -122,7 +122,7 @@ def _fitted_look(canvas: Canvas, handle: Direction, by_model: bool) -> _Look:
     hull = _hull(np.c_[x, y] / window.width, len(proposals[0].logits))
 
     def merit(proposal: Proposal) -> float:
-        overlap = (proposal.mask & hull).sum() / max((proposal.mask | hull).sum(), 1)
+        overlap = (proposal.mask & hull).sum() / max(int((proposal.mask | hull).sum()), 1)
         return float(proposal.score + proposal.stability + 2 * overlap)
 
     look = replace(look, proposal=max(proposals, key=merit))

@@ -41,7 +41,7 @@ class Proposal:
     @property
     def stability(self) -> float:
         """Near 1 if the outline is crisp, so that it hardly depends on the threshold."""
-        return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
+        return float((self.logits > 1).sum() / max(int((self.logits > -1).sum()), 1))
 
     @property
     def is_convincing(self) -> bool:

@@ -132,7 +132,7 @@ def square(painter: Painter, dusk: bool) -> Scene:
             facade = things.surface(painter.tiles(0.2 + 0.4 * painter.color(), 4, 4), 6)
             parts = [things.boxes([((6, width, height), (0, 0, height / 2))], facade)]
         else:
-            crowns = random.uniform((-1, -1.5, 3.5), (1, 1.5, 5.5), (4, 3))
+            crowns = random.uniform((-1, -1.5, 3.5), (1, 1.5, 5.5), (4, 3)).tolist()
             parts = [things.turned([(0.3, 0), (0.2, 4)], bark)]
             parts += [things.ball(random.uniform(1.2, 2), leaves, centre) for centre in crowns]
         for part in parts:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -73,6 +74,16 @@ def test_the_guide(tmp_path):
     )
     replayed = bpy.data.images.load(str(tmp_path / "replay.exr"))
     assert stage.pixels_of(replayed) == pytest.approx(with_sun)
+
+    # Only here does diffusion run on Blender's own Python, with the libraries that suit it.
+    settings.model = os.environ["TEST_MODEL"]
+    for preset in ("FAST", "PAPER"):
+        stage.open_world(Path(os.environ["TEST_WORLDS"], "miniature.png"))
+        before, parameters = stage.pixels_of(stage.shown()), stage.state().parameters
+        parameters.lora_steps, parameters.iterations, parameters.ddim_steps = 2, 4, 6
+        drag((500, 250), (560, 250))
+        bpy.ops.spheredrag.apply(engine="DIFFUSION", preset=preset)
+        assert (stage.pixels_of(stage.shown()) != before).any()
 
     bpy.ops.spheredrag.remove_environment()
     assert environment.state.name == "MISSING"

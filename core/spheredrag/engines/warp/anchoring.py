@@ -48,10 +48,9 @@ def sky_around(canvas: Canvas, coverage: Sheet, scenery: Scenery) -> tuple[float
     )
     thing = fields.grown(coverage.render(chart) > 0.1, 1.5)
     sky = scenery.looks_like_sky(canvas.render(chart)) & (chart.all_directions()[..., 2] > 0)
-    above, below = (np.roll(thing, shift, axis=0) & ~thing for shift in (-4, 4))
-    return float(sky[above].sum() / max(above.sum(), 1)), float(
-        sky[below].sum() / max(below.sum(), 1)
-    )
+    rims = (np.roll(thing, shift, axis=0) & ~thing for shift in (-4, 4))
+    above, below = (float(sky[rim].mean()) if rim.any() else 0.0 for rim in rims)
+    return above, below
 
 
 def _casts_shadow(canvas: Canvas, coverage: Sheet) -> bool:

@@ -30,10 +30,11 @@ def find_core(canvas: Canvas, handle: Direction, scenery: Scenery, insist: bool)
         surround = float(np.median(picture[fields.border(chart.shape, 3)])) + 1e-9
         summit = _summit(picture, angle_between(directions, cap.centre), surround, canvas)
         peak = float(picture[summit][0])
+        between = float(np.sqrt(peak * surround))
         if canvas.panorama.is_hdr:
-            stands_out, level = peak > 8 * scenery.brightness, np.sqrt(peak * surround)
+            stands_out, level = peak > 8 * scenery.brightness, between
         else:
-            stands_out, level = peak > _WHITE, max(0.85 * peak, np.sqrt(peak * surround))
+            stands_out, level = peak > _WHITE, max(0.85 * peak, between)
         if not (stands_out or insist):
             return None
         disc = find_disc(chart, picture, summit) if is_outdoor_photo else None

@@ -150,7 +150,7 @@ def _joins(pieces: list[_Piece], small: Array, lighting: Array, at: Slices) -> t
     """How much of each pixel the pieces cover, and what to add so that no join shows a step."""
     cover = np.zeros(small.shape[:2], np.float32)
     steps, slopes = np.zeros((2, 2, *small.shape), np.float32)
-    crossing = np.zeros((2, *cover.shape), np.float32)
+    crossing: Array = np.zeros((2, *cover.shape), np.float32)
 
     def add_joins(place: Slices, weights: Array, values: Array) -> None:
         for axis in (0, 1):

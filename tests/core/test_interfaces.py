@@ -201,3 +201,9 @@ def test_help_imports_no_heavy_library():
     code = "import sys, spheredrag.cli.main as m; m.main(['edit', '--help']); print(*sys.modules)"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "--drag" in said.stdout and not {"numpy", "torch", "cv2"} & set(said.stdout.split())
+
+
+def test_the_program_ends_quietly_without_a_standard_output():
+    code = "import sys; sys.stdout = None; import spheredrag.__main__"
+    said = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True)
+    assert (said.returncode, said.stderr) == (0, b"")

@@ -40,8 +40,8 @@ def run() -> NoReturn:
     @atexit.register  # The first to be registered runs after every library's own clearing up.
     def leave() -> None:
         if status is not None:
-            sys.stdout.flush()
-            sys.stderr.flush()
+            for stream in filter(None, (sys.stdout, sys.stderr)):  # pythonw has neither.
+                stream.flush()
             os._exit(status)
 
     sys.exit(status := main())

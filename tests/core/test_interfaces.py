@@ -207,3 +207,10 @@ def test_the_program_ends_quietly_without_a_standard_output():
     code = "import sys; sys.stdout = None; import spheredrag.__main__"
     said = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True)
     assert (said.returncode, said.stderr) == (0, b"")
+
+
+def test_the_program_edits_without_either_stream(tmp_path):
+    code = "import sys; sys.stdout = sys.stderr = None; import spheredrag.__main__"
+    output = tmp_path / "out.exr"
+    subprocess.run([sys.executable, "-c", code, "edit", SUNSET, "-o", output, *SUN], check=True)
+    assert output.stat().st_size

@@ -35,13 +35,15 @@ def _before_any_command(
 
 def run() -> NoReturn:
     """The program. It ends without the second that Python takes to dismantle torch's modules."""
+    # pythonw has neither stream.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     status = None
 
     @atexit.register  # The first to be registered runs after every library's own clearing up.
     def leave() -> None:
         if status is not None:
-            for stream in filter(None, (sys.stdout, sys.stderr)):  # pythonw has neither.
-                stream.flush()
+            sys.stdout.flush()
+            sys.stderr.flush()
             os._exit(status)
 
     sys.exit(status := main())
